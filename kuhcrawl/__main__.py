@@ -1,0 +1,6 @@
+"""`python -m kuhcrawl`."""
+
+from kuhcrawl.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Partner sources, the review of their deliveries, and the topic tree."""

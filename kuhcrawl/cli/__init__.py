@@ -1,0 +1,82 @@
+"""The `kuhcrawl` command. A command's module is imported only when it runs, so that `--help` answers at once."""
+
+import sys
+from importlib import import_module
+
+import click
+from click.shell_completion import CompletionItem
+
+from kuhcrawl import __version__
+from kuhcrawl.errors import KuhcrawlError
+from kuhcrawl.terminal import say
+
+# Command: its module in this package, which defines `<command>_command`, and its line in the help.
+COMMANDS = {
+    "demo": ("demo", "Crawl a bundled sample web and serve its search site."),
+    "up": ("up", "Run the search site, the indexer, the workers and the timetable."),
+    "serve": ("serve", "Run the search site and the indexer."),
+    "crawl": ("crawl", "Run a spider, like `scrapy crawl`."),
+    "search": ("search", "Search."),
+    "suggest": ("search", "Complete a query."),
+    "inspect": ("inspect", "Show what kuhcrawl reads from files or URLs."),
+    "explain": ("explain", "Say why a URL is, or is not, in the results."),
+    "site": ("site", "Block, approve and tune sites."),
+    "spam": ("spam", "Give verdicts on spam, and train the classifier."),
+    "feeds": ("feeds", "Import and export feeds as OPML."),
+    "source": ("source", "Manage partners and review their deliveries."),
+    "import": ("source", "Take in a partner's file."),
+    "topics": ("topics", "Import and export the topic tree and the vocabulary."),
+    "bar": ("search", "Keep words out of the suggestions."),
+    "user": ("user", "Manage the editors' logins."),
+    "pause": ("pause", "Stop fetching, everywhere or for one spider."),
+    "resume": ("pause", "Go on fetching."),
+    "reindex": ("search", "Build a new index and swap it in."),
+    "reextract": ("reextract", "Read stored pages again with today's extractor."),
+    "report": ("report", "Show figures on runs, sites and feeds."),
+    "export": ("export", "Write a collection as JSONL, CSV, OPML or WARC."),
+    "backup": ("backup", "Save everything to one file."),
+    "restore": ("backup", "Load a backup."),
+    "services": ("services", "Start, stop and locate the local servers."),
+    "doctor": ("doctor", "Check servers, versions, disk and settings."),
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{COMMANDS[cmd_name][0]}"), f"{cmd_name}_command")
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        names = [CompletionItem(name, help=line) for name, (_, line) in COMMANDS.items() if name.startswith(incomplete)]
+        return names + click.Command.shell_complete(self, ctx, incomplete)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__)
+def kuhcrawl() -> None:
+    """A search engine of your own.
+
+    \b
+    Examples:
+      kuhcrawl demo
+      kuhcrawl crawl drill -a seed=https://example.org/ -a threshold=200
+      kuhcrawl search "some words"
+      eval "$(_KUHCRAWL_COMPLETE=bash_source kuhcrawl)"    # shell completion; also zsh_source, fish_source
+    """
+
+
+def main() -> None:
+    try:
+        kuhcrawl(prog_name="kuhcrawl")
+    except KuhcrawlError as error:
+        say(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,26 @@
+"""What commands share."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from kuhcrawl import config
+from kuhcrawl.terminal import say
+
+if TYPE_CHECKING:
+    from kuhcrawl.store import Store
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def connect(settings: config.Config | None = None) -> "Store":
+    """The store, for the rest of this command. Should MongoDB go away, the command ends with one line."""
+    from kuhcrawl.store import open_store, reaching_mongo
+
+    settings = settings or config.load()
+    for warning in config.unknown_keys(settings):
+        say(f"Warning: {warning}")
+    store, context = open_store(settings), click.get_current_context()
+    context.call_on_close(store.close)
+    context.with_resource(reaching_mongo())
+    return store

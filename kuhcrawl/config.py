@@ -1,0 +1,185 @@
+"""Settings. Each field is a `KUHCRAWL_*` variable, a Scrapy `-s` setting and a key in `kuhcrawl.toml`."""
+
+import difflib
+import math
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from kuhcrawl import __version__
+from kuhcrawl.errors import BadInput
+
+PREFIX = "KUHCRAWL_"
+PRODUCT_TOKEN = "kuhcrawl"  # The name by which robots.txt and meta tags address the crawler.
+
+
+@dataclass(frozen=True)
+class Config:
+    """docs/settings.md describes every field. For caps, 0 means no cap."""
+
+    home: Path = field(default_factory=lambda: platformdirs.user_data_path("kuhcrawl"))
+    namespace: str = "kuhcrawl"
+    mongo_uri: str = field(default="", repr=False)
+    redis_url: str = field(default="", repr=False)
+    meili_url: str = ""
+    meili_key: str = field(default="", repr=False)
+
+    # Crawling
+    delay: float = 1.0
+    server_delays: tuple[str, ...] = ()
+    contact: str = ""
+    allow_private: bool = False
+    hosts_file: str = ""
+    max_body_bytes: int = 16 * 1024 * 1024
+    timeout_seconds: float = 30.0
+    max_redirects: int = 10
+    max_bytes_per_second: int = 0
+    max_pages_per_day: int = 0
+    tlds: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    prefer: tuple[str, ...] = ()
+    avoid: tuple[str, ...] = ()
+    skip_lone_profiles: bool = False
+    log_urls: bool = False
+
+    # Searching
+    admission: str = "open"
+    languages: tuple[str, ...] = ()
+
+    # The web process
+    bind: str = "127.0.0.1"
+    port: int = 8080
+    public_url: str = ""
+    trusted_proxies: tuple[str, ...] = ()
+    rate_limit: int = 6000
+    site_name: str = "kuhcrawl"
+    logo: str = ""
+    colour: str = "#1f6f54"
+    interface_language: str = "en"
+    tile_url: str = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
+    tile_attribution: str = "© OpenStreetMap contributors"
+
+    # Operation
+    workers: int = 1
+    timetable: tuple[str, ...] = ()
+    discovery: bool = False
+    scrapyd_nodes: tuple[str, ...] = field(default=(), repr=False)
+    log_json: bool = False
+    keep_bodies_days: int = 365
+    keep_runs_days: int = 90
+    max_log_bytes: int = 20 * 1024 * 1024
+
+    @property
+    def file(self) -> Path:
+        return self.home / "kuhcrawl.toml"
+
+    @property
+    def user_agent(self) -> str:
+        contact = self.contact or (self.public_url and self.public_url.rstrip("/") + "/bot")
+        return f"{PRODUCT_TOKEN}/{__version__} ({'+' + contact if contact else 'search engine crawler'})"
+
+
+NAMES = tuple(setting.name for setting in fields(Config))
+
+
+def load(overrides: Mapping[str, Any] | None = None) -> Config:
+    """Read the settings: `overrides` (by `KUHCRAWL_*` name) beat the environment, which beats the file."""
+    given = {**os.environ, **(overrides or {})}
+    values = {name: given[PREFIX + name.upper()] for name in NAMES if given.get(PREFIX + name.upper(), "") != ""}
+    home = Path(values.pop("home", None) or Config().home).expanduser().absolute()
+    values = {**_read_file(Config(home).file), **values}
+    typed: dict[str, Any] = {name: _convert(name, values[name]) for name in NAMES if name in values and name != "home"}
+    config = Config(home=home, **typed)
+    _check(config)
+    return config
+
+
+def unknown_keys(config: Config) -> list[str]:
+    """A sentence for each key in `kuhcrawl.toml` that means nothing."""
+    return [f"{config.file}: {unknown_key(key)}" for key in _read_file(config.file) if key not in NAMES]
+
+
+def unknown_key(key: str) -> str:
+    nearest = difflib.get_close_matches(key.lower().removeprefix(PREFIX.lower()), NAMES, n=1)
+    return f"{key!r} is not a setting. " + (f"Did you mean {nearest[0]!r}?" if nearest else "See docs/settings.md.")
+
+
+def environment(config: Config) -> dict[str, str]:
+    """The variables that give a subprocess these settings."""
+    values = {name: getattr(config, name) for name in NAMES}
+    return {
+        PREFIX + name.upper(): "\n".join([*value, ""]) if isinstance(value, tuple) else str(value)
+        for name, value in values.items()
+    }
+
+
+def read_text(path: Path) -> str:
+    """A text file that a user wrote, however their editor saved it."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.") from None
+    try:
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")
+
+
+def switch(name: str, value: object) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise BadInput(f"{name} must be 1 or 0, not {value!r}.")
+    return word in ("1", "true", "yes", "on")
+
+
+def number(name: str, value: object, kind: type[int] | type[float] = int, least: int = 0) -> Any:
+    try:
+        result = kind(str(value))
+    except ValueError:
+        result = math.nan
+    if not least <= result < 2**62:
+        raise BadInput(f"{name} must be a {'whole ' if kind is int else ''}number of {least} or more, not {value!r}.")
+    return result
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path)) if path.exists() else {}
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(f'{path} is not valid TOML: {error}. Write lines such as: contact = "me@example.org"') from None
+
+
+def _convert(name: str, value: Any) -> Any:
+    default, label = getattr(Config, name), PREFIX + name.upper()
+    if isinstance(default, bool):
+        return switch(label, value)
+    if isinstance(default, int | float):
+        return number(label, value, type(default))
+    if isinstance(default, tuple):
+        if not isinstance(value, list | tuple):  # Items that hold commas themselves go one a line.
+            value = str(value).split("\n" if "\n" in str(value) or name == "timetable" else ",")
+        return tuple(item for item in (str(item).strip() for item in value) if item)
+    return str(value).strip()
+
+
+def _check(config: Config) -> None:
+    urls = {"MONGO_URI": config.mongo_uri, "REDIS_URL": config.redis_url, "MEILI_URL": config.meili_url}
+    missing = [PREFIX + name for name, url in urls.items() if not url]
+    if 0 < len(missing) < len(urls):
+        raise BadInput(f"Set {' and '.join(missing)} too, or none of the three to let kuhcrawl run its own servers.")
+    for name, pattern, remedy in (
+        ("namespace", r"[A-Za-z0-9_-]{1,48}", "up to 48 letters, digits, - or _"),
+        ("admission", r"open|approved", "open or approved"),
+        ("contact", r"[ -~]*", "a URL or an e-mail address in plain ASCII"),
+        ("public_url", r"(https?://[!-~]+)?", "an address that starts with http:// or https://"),
+        ("colour", r"#([0-9a-fA-F]{3}){1,2}", "a colour such as #1f6f54"),
+    ):
+        if not re.fullmatch(pattern, getattr(config, name)):
+            raise BadInput(f"{PREFIX}{name.upper()} must be {remedy}, not {getattr(config, name)!r}.")

@@ -1,0 +1,1 @@
+"""Scrapy's moving parts: scheduler, middlewares, base spider and progress."""

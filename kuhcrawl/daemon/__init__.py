@@ -1,0 +1,1 @@
+"""`kuhcrawl up`: keeps workers alive and starts jobs by the timetable."""

@@ -1,0 +1,21 @@
+"""The errors that users see. Each message is one line that names the cause and the remedy."""
+
+
+class KuhcrawlError(Exception):
+    """Printed without a traceback; the command exits non-zero."""
+
+
+class BadInput(KuhcrawlError):
+    """An argument, a setting or a file cannot be used as it is."""
+
+
+class Unreachable(KuhcrawlError):
+    """MongoDB, Redis or Meilisearch does not answer. Long-running work waits and tries again."""
+
+
+class Refused(KuhcrawlError):
+    """A URL or a body is turned down. `reason` is one word, under which it is counted and explained."""
+
+    def __init__(self, reason: str, message: str = "") -> None:
+        super().__init__(message or reason.replace("_", " "))
+        self.reason = reason

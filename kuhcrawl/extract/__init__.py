@@ -1,0 +1,1 @@
+"""Bytes in, typed values out. No I/O."""

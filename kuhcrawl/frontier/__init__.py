@@ -1,0 +1,1 @@
+"""Queues, leases and politeness clocks. The only package that talks to Redis."""

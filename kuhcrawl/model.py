@@ -1,0 +1,50 @@
+"""What kuhcrawl reads from a page."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+Document = dict[str, Any]  # A MongoDB document. Dates in it are aware and in UTC.
+
+LANGUAGES = ("da", "de", "en", "es", "fi", "fr", "it", "nl", "no", "ru", "sv")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    lat: float
+    lon: float
+    name: str | None = None
+
+    def document(self) -> Document:
+        return {"name": self.name, "point": {"type": "Point", "coordinates": [self.lon, self.lat]}}
+
+
+@dataclass(frozen=True, slots=True)
+class FeedLink:
+    """A feed that a page announces, in a `<link>` or a plain `<a>`."""
+
+    url: str
+    title: str = ""
+
+
+@dataclass(slots=True)
+class Page:
+    """All URLs in it are absolute, as `urls.resolve` returns them."""
+
+    title: str = ""
+    description: str = ""
+    text: str = ""
+    language: str | None = None
+    author: str | None = None
+    published: datetime | None = None
+    keywords: list[str] = field(default_factory=list)
+    canonical: str | None = None
+    places: list[Place] = field(default_factory=list)
+    bk: Document = field(default_factory=dict)  # Listing fields; empty unless the page has a bk.* tag.
+    microdata: list[Document] = field(default_factory=list)
+    content_hash: str | None = None
+    feeds: list[FeedLink] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)  # Each once; with frames and meta refresh, without rel=nofollow.
+    profiles: list[str] = field(default_factory=list)  # rel=me and sameAs, nofollow or not.
+    noindex: bool = False
+    nofollow: bool = False

@@ -1,0 +1,1 @@
+"""One guarded HTTP request: name resolution, the private-address rule, size and time limits."""

@@ -1,0 +1,1 @@
+"""Word analysis, the indexer and queries. The only package that talks to Meilisearch."""

@@ -1,0 +1,9 @@
+"""Feeds, entries and pings."""
+
+from pymongo.database import Database
+
+from kuhcrawl.model import Document
+
+
+def apply(db: Database[Document]) -> None:
+    pass

@@ -1,0 +1,9 @@
+"""Validators for the collections that analysts query."""
+
+from pymongo.database import Database
+
+from kuhcrawl.model import Document
+
+
+def apply(db: Database[Document]) -> None:
+    pass

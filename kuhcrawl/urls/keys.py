@@ -1,0 +1,84 @@
+"""The spelling of a URL and its identity. All functions but `resolve` and `parse_typed` take resolved URLs."""
+
+import re
+
+from ada_url import join_url, normalize_url
+from w3lib.url import canonicalize_url
+
+from kuhcrawl.errors import BadInput
+
+_NOISE = re.compile(
+    r"(?:(?:utm|pk|mtm|wt|ns|at)_\w+|(?:fb|g|d|ms|y|tt|tw)cli?k?id|[gw]braid|mc_[ce]id|igshid|_gal?|_gl|_hs(?:enc|mi)"
+    r"|phpsessid|jsessionid|aspsessionid\w*|session_?id|sessid|cfid|cftoken|oscsid|zenid)(?:=|$)"
+    r"|(?:s|sid|session)=[0-9a-z]{24,}$",  # With a short value these are a search or a story's number.
+    re.IGNORECASE,
+)
+_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/?]*|/\([A-Z]\([a-z0-9]{24}\)\)(?=/)", re.IGNORECASE)
+_INDEX_FILE = re.compile(r"/(?:index\.(?:html?|php)|default\.aspx?)$", re.IGNORECASE)
+_NEEDS_CANONICAL_FORM = re.compile(r"[^A-Za-z0-9/._~-]")
+_HOST_NAME = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*\.?|\[[0-9a-f:]+\]")
+
+
+def resolve(reference: str, base: str | None = None, *, keep_fragment: bool = False) -> str | None:
+    """The absolute http(s) URL that a browser would open, without credentials; None if there is none.
+
+    >>> resolve("../löwe.html#top", "http://Example.org/tiere/a/")
+    'http://example.org/tiere/l%C3%B6we.html'
+    """
+    try:
+        url: str = join_url(base, reference) if base else normalize_url(reference)
+    except ValueError:
+        return None
+    if not url.startswith(("http://", "https://")):
+        return None
+    if "@" in url:
+        scheme, _, authority, rest = url.split("/", 3)
+        url = f"{scheme}//{authority.rpartition('@')[2]}/{rest}"
+    return url if keep_fragment else url.partition("#")[0]
+
+
+def parse_typed(text: str) -> str:
+    """The URL that a person means by a full address or a bare domain."""
+    text = text.strip()
+    has_scheme = re.match(r"[a-z][a-z0-9+.-]*:(?!\d+(/|$))", text, re.IGNORECASE)
+    url = resolve(text if has_scheme else f"http://{text}") if text and text[0] not in "/." else None
+    if url and _HOST_NAME.fullmatch(name := host(url)) and (has_scheme or re.search(r"[.:]|^localhost$", name)):
+        return url
+    raise BadInput(f"{text[:200]!r} is not a web address. Write it like https://example.org/ or example.org.")
+
+
+def key(url: str, *, keep_fragment: bool = False) -> str:
+    """The identity of a URL: what is left without the spellings that lead to the same page.
+
+    >>> key("https://www.example.org/a/index.html?utm_source=x&b=2&a=1#top")
+    'example.org/a/?a=1&b=2'
+    """
+    url, _, fragment = url.partition("#")
+    _, _, authority, rest = url.split("/", 3)
+    path, query = "/" + rest, ""
+    if _NEEDS_CANONICAL_FORM.search(rest):
+        path, _, query = canonicalize_url("http://h" + path)[len("http://h") :].partition("?")
+        path = _PATH_SESSION.sub("", path)
+        query = "&".join(pair for pair in query.split("&") if pair and not _NOISE.match(pair))
+    if path[-1] != "/":
+        path = _INDEX_FILE.sub("/", path)
+    return f"{bare(authority)}{path}{query and '?' + query}{'#' + fragment if keep_fragment and fragment else ''}"
+
+
+def bare(authority: str) -> str:
+    """A host, with or without a port, less its `www.` and its final dot."""
+    authority = authority.replace(".:", ":").rstrip(".")
+    while authority.startswith("www.") and "." in authority[4:]:
+        authority = authority[4:]
+    return authority
+
+
+def origin(url: str) -> str:
+    """Scheme, host and port: what one robots.txt speaks for."""
+    return url[: url.index("/", len("https://"))]
+
+
+def host(url: str) -> str:
+    """The host name or address, without the port."""
+    authority = url.split("/", 3)[2]
+    return authority if authority[-1] == "]" else authority.rsplit(":", 1)[0]

@@ -1,0 +1,70 @@
+"""The unit of work (a task) and its outcome (a visit)."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from kuhcrawl.model import Document, Page
+
+
+def now() -> datetime:
+    """The time in UTC, to the millisecond that MongoDB keeps."""
+    moment = datetime.now(UTC)
+    return moment.replace(microsecond=moment.microsecond // 1000 * 1000)
+
+
+@dataclass(slots=True)
+class Task:
+    """One URL that a run wants fetched. A run holds one task per key."""
+
+    url: str
+    kind: Literal["page", "feed", "sitemap", "partner"] = "page"  # Only pages are read and stored by the pipelines.
+    epoch: int = 0
+    priority: float = 0  # On one server, higher goes first.
+    urgent: bool = False  # Goes before the tasks of other runs on its server, every second turn at most.
+    seed: bool = False
+    etag: str | None = None
+    modified: str | None = None
+    data: Document = field(default_factory=dict)  # The spider's own notes: JSON values, and never a secret.
+
+    # Kept by the frontier.
+    key: str = ""  # Of `url`.
+    origin: str = ""  # The URL first asked for, once a redirect has changed `url`.
+    permanent: bool = True  # Every redirect so far was a 301 or a 308.
+    hops: int = 0
+    tries: int = 0
+    crashes: int = 0
+
+
+@dataclass(slots=True)
+class Visit:
+    """One fetch, or the refusal of one: the only item that spiders yield."""
+
+    task: Task
+    status: int = 0  # 0 when no answer came.
+    headers: dict[str, str] = field(default_factory=dict)  # Lower-case names; repeated headers joined by ", ".
+    body: bytes = b""
+    error: str | None = None  # One word: why nothing was fetched, or why the answer is of no use.
+    redirect: str | None = None  # Where a redirect leads; the frontier follows it.
+    retry: bool = False  # The frontier will try again, so this is not yet the outcome.
+    fetched_at: datetime = field(default_factory=now)
+    page: Page | None = None
+    state: str | None = None  # Of the page, once stored: live, duplicate, gone, noindex or spam.
+    parsed: Any = None  # What a spider has read from a body that is not a page.
+
+    @property
+    def url(self) -> str:
+        return self.task.url
+
+    @property
+    def key(self) -> str:
+        return self.task.key
+
+    @property
+    def ok(self) -> bool:
+        return self.error is None and 200 <= self.status < 300
+
+    @property
+    def final(self) -> bool:
+        """Nothing more will be fetched for this task."""
+        return self.redirect is None and not self.retry

@@ -1,0 +1,1 @@
+"""The spiders. Each says what to fetch; `kuhcrawl.crawl` does the rest."""

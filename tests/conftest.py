@@ -1,0 +1,152 @@
+"""Real servers, an empty database for each test, and the real commands."""
+
+import json
+import os
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import hypothesis
+import pytest
+import redis
+
+from kuhcrawl import config as configuration
+from kuhcrawl.services import LocalServers
+from kuhcrawl.store import open_store
+from tests.loopback import Web
+
+ROOT = Path(__file__).parent.parent
+CORPUS = Path(os.environ.get("KUHCRAWL_CORPUS", ROOT.parent / "shared" / "corpus")).absolute()
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[hypothesis.HealthCheck.too_slow]
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if not CORPUS.is_dir():
+        pytest.skip(f"no test corpus at {CORPUS}; set KUHCRAWL_CORPUS")
+    return CORPUS
+
+
+@pytest.fixture(scope="session")
+def servers(tmp_path_factory):
+    local = LocalServers(tmp_path_factory.mktemp("servers"))
+    try:
+        addresses = local.start()
+        open_store(configuration.Config(home=local.home)).close()
+        yield addresses
+    finally:
+        local.stop()
+
+
+@pytest.fixture(autouse=True)
+def _own_settings(monkeypatch, tmp_path):
+    """No test sees the developer's settings or data, and no name is looked up in DNS."""
+    for name in list(os.environ):
+        if name.startswith("KUHCRAWL_") or name.lower() in ("http_proxy", "https_proxy", "no_proxy"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("KUHCRAWL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("KUHCRAWL_DELAY", "0")
+    monkeypatch.setenv("KUHCRAWL_HOSTS_FILE", str(tmp_path / "hosts"))
+    (tmp_path / "hosts").write_text("127.255.255.254 *\n")
+
+
+@pytest.fixture
+def web(tmp_path):
+    """Add its sites before the crawl starts. Any other name leads to a loopback address where nothing listens."""
+    web = Web(tmp_path / "hosts")
+    yield web
+    web.close()
+
+
+@pytest.fixture
+def store(servers, monkeypatch):
+    """Empty servers, also for the commands that the test runs. `dataclasses.replace` gives it other settings."""
+    for name in ("mongo_uri", "redis_url", "meili_url", "meili_key"):
+        monkeypatch.setenv(f"KUHCRAWL_{name.upper()}", getattr(servers, name))
+    store = open_store(configuration.load())
+    for database in (store.db, store.private):
+        for name in database.list_collection_names():
+            database[name].delete_many({"_id": {"$ne": "schema"}})
+    with redis.Redis.from_url(servers.redis_url) as client:
+        client.flushall()
+    _empty_meilisearch(servers)
+    yield store
+    store.close()
+
+
+def _empty_meilisearch(servers):
+    def call(path, method="GET"):
+        headers = {"Authorization": f"Bearer {servers.meili_key}"}
+        with urllib.request.urlopen(
+            urllib.request.Request(servers.meili_url + path, None, headers, method=method)
+        ) as r:
+            return json.load(r)
+
+    def settle():
+        while call("/tasks?statuses=enqueued,processing&limit=1")["results"]:
+            pass
+
+    settle()
+    for index in call("/indexes?limit=100")["results"]:
+        call(f"/indexes/{index['uid']}", "DELETE")
+    settle()
+
+
+def _run(command, check, env, **options):
+    done = subprocess.run(
+        [sys.executable, "-m", *map(str, command)],
+        capture_output=True, text=True, env=os.environ | (env or {}), **{"cwd": ROOT, "timeout": 150, **options},
+    )  # fmt: skip
+    assert "Traceback" not in done.stderr, done.stderr
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+def crawl_command(spider, *options, **arguments):
+    return ["scrapy", "crawl", spider, *options, *(f"-a{name}={value}" for name, value in arguments.items())]
+
+
+@pytest.fixture
+def cli():
+    """`cli("search", "word", "--json")` runs kuhcrawl. Ask for `store` too, unless the command needs no server."""
+    return lambda *arguments, check=True, env=None, **options: _run(["kuhcrawl", *arguments], check, env, **options)
+
+
+@pytest.fixture
+def crawl(store):
+    """`crawl("drill", "-s", "NAME=1", seed=url)` runs a spider to its end."""
+
+    def run(spider, *options, check=True, env=None, **arguments):
+        return _run(crawl_command(spider, *options, **arguments), check, env)
+
+    return run
+
+
+@pytest.fixture
+def spawn(tmp_path):
+    """`spawn("kuhcrawl", "serve")` starts a module in the background; its output is in the file `.log`."""
+    children = []
+
+    def start(*command, env=None):
+        log = tmp_path / f"process-{len(children)}.log"
+        with log.open("w") as output:
+            arguments = [sys.executable, "-m", *map(str, command)]
+            child = subprocess.Popen(arguments, cwd=ROOT, env=os.environ | (env or {}), stdout=output, stderr=output)
+        child.log = log
+        children.append(child)
+        return child
+
+    yield start
+    for child in children:
+        child.terminate()
+    for child in children:
+        try:
+            child.wait(20)
+        except subprocess.TimeoutExpired:
+            child.kill()
+            child.wait()
