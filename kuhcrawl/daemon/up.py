@@ -1,0 +1,84 @@
+"""The supervisor."""
+
+import logging
+import signal
+import socket
+import threading
+from collections.abc import Callable, Sequence
+
+from kuhcrawl import logs, services
+from kuhcrawl.config import Config
+from kuhcrawl.daemon.children import Child, stop_all
+from kuhcrawl.daemon.scheduler import Scheduler
+from kuhcrawl.daemon.tether import GRACE_SECONDS
+from kuhcrawl.errors import BadInput, KuhcrawlError
+from kuhcrawl.store import Store, pruning, reaching_mongo
+from kuhcrawl.visit import now
+
+log = logging.getLogger(__name__)
+
+
+def up(store: Store, port: int, seeds: Sequence[str] = ()) -> None:
+    """Keep the site, the workers and the timetable going until SIGTERM, SIGINT or SIGHUP. Drill `seeds` meanwhile."""
+    config = store.config
+    logs.configure(config)
+    scheduler, children, stop = Scheduler(store), _children(config, port, seeds), threading.Event()
+    _check_port(config.bind, port)
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())  # `wait` may hold its lock.
+
+    def keep_timetable() -> None:
+        _repeat(lambda: scheduler.tick(now()), 1, stop)
+        scheduler.close()
+
+    # A thread each, since any of these may wait long for a server.
+    timetable = threading.Thread(target=keep_timetable, daemon=True)
+    timetable.start()
+    for chore, seconds in (
+        (lambda: services.locate(config), 2),  # Starts a local server that has died.
+        (lambda: logs.trim(config), 10),
+        (lambda: pruning.prune(store), 3600),
+    ):
+        threading.Thread(target=_repeat, args=(chore, seconds, stop), daemon=True).start()
+    try:
+        _repeat(lambda: [child.tend() for child in children], 0.25, stop)
+    finally:
+        stop.set()
+        log.info("Stopping. Unfinished runs go on at their next start.")
+        stop_all(children)
+        timetable.join(GRACE_SECONDS + 5)
+
+
+def _children(config: Config, port: int, seeds: Sequence[str]) -> list[Child]:
+    children = [Child(config, "the search site", ["serve", "--port", str(port)], resident=True)]
+    for number in range(1, config.workers + 1):
+        children.append(Child(config, f"worker {number}", ["crawl", "feeds", "-a", "stay=1"], "worker", resident=True))
+    if seeds:
+        command = ["crawl", "drill", "-a", f"seed={' '.join(seeds)}"]
+        children.append(Child(config, "the drill", command, "drill" if config.log_json else None))
+    return children
+
+
+def _repeat(chore: Callable[[], object], seconds: float, stop: threading.Event) -> None:
+    """No failure ends the supervisor, and a lasting one is logged once."""
+    last_failure = None
+    while not stop.is_set():
+        try:
+            with reaching_mongo():
+                chore()
+            last_failure = None
+        except Exception as error:
+            if str(error) != last_failure:
+                log.error("%s", error, exc_info=not isinstance(error, KuhcrawlError | OSError))
+            last_failure = str(error)
+        stop.wait(min(seconds, 60) if last_failure else seconds)
+
+
+def _check_port(address: str, port: int) -> None:
+    try:
+        socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET).close()
+    except (OSError, OverflowError):
+        raise BadInput(
+            f"Cannot listen on {address} port {port}. Stop what is using it, or choose another with --port."
+        ) from None
