@@ -1,0 +1,154 @@
+"""XML as it is really published: in any encoding, and damaged. No DTD is read, so no entity reaches outside."""
+
+import codecs
+import re
+from contextlib import suppress
+from html.entities import html5
+from typing import Any
+
+from lxml import etree
+from rapidfuzz.distance import Levenshtein
+from resiliparse.parse.encoding import detect_encoding
+
+from kuhcrawl.errors import Refused
+
+Element = Any  # An element of lxml, which ships no type information.
+MAX_DEPTH = 200
+
+_SIGNATURES = (
+    (b"\xff\xfe\0\0", "utf-32le"), (b"\0\0\xfe\xff", "utf-32be"), (b"\xff\xfe", "utf-16le"), (b"\xfe\xff", "utf-16be"),
+    (b"<\0\0\0", "utf-32le"), (b"\0\0\0<", "utf-32be"), (b"<\0", "utf-16le"), (b"\0<", "utf-16be"),
+)  # fmt: skip
+# Publishers name the standard and write its vendor's superset.
+_SUPERSETS = {"iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949", "tis-620": "cp874"}
+_CHARSET = re.compile(r"""(?:charset|<\?xml[^>]{0,80}encoding)\s*=\s*["']?([\w.:-]{2,30})""", re.IGNORECASE)
+_REAL_CHARSET = re.compile(r"utf-8$|cp\d|iso|koi8|euc|gb|big5|shift|tis|mac")  # Python also knows "idna" and "zip".
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_ENTITY = re.compile(r"&(?:#(\d{1,7});|#[xX]([0-9a-fA-F]{1,6});|(\w{1,32};))")
+_NAME = r"[A-Za-z_][\w.-]*+(?::[A-Za-z_][\w.-]*+)?"
+_DOCTYPE = r"<!DOCTYPE[^\[>]*+(?:\[.*?(?:\]\s*+(?=>)|\Z))?>?"
+_PROLOG = re.compile(rf"(?:[^<]++|<\?[^>]*+>|<!--.*?-->|{_DOCTYPE})*+", re.DOTALL | re.IGNORECASE)
+_TOKEN = re.compile(
+    rf"<!\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<[?!][^<>]*+>"
+    rf"""|<(?P<end>/?)(?P<name>{_NAME})(?P<rest>(?:\s(?:=\s*+"[^"<]*+"|[^<>])*+|/)?)>|(?P<text><?[^<]*+)""",
+    re.DOTALL,
+)
+_ATTRIBUTE = re.compile(rf"""(?<!\S)({_NAME})\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S++))""")
+_VOID = frozenset(("br", "hr", "img"))
+
+
+def decode(body: bytes, content_type: str = "", default: str = "") -> tuple[str, str]:
+    """The text and its encoding's name. Bytes beat labels, the header beats the declaration, `default` a guess."""
+    for signature, name in _SIGNATURES:
+        if body.startswith(signature):
+            return body.decode(name, "replace").lstrip("\ufeff"), name
+    body = body.removeprefix(codecs.BOM_UTF8)
+    labels = [
+        found[1].lower() for text in (content_type, body[:1000].decode("latin-1")) if (found := _CHARSET.search(text))
+    ]
+    if not body.isascii():
+        text = body.decode("utf-8", "surrogateescape")
+        damaged = len(text) - len(text.encode("utf-8", "ignore").decode())
+        if damaged * 2 <= len(body) - len(text):  # UTF-8, perhaps with some pasted bytes of windows-1252.
+            return re.sub(
+                "[\udc80-\udcff]", lambda byte: _windows(ord(byte[0]) - 0xDC00), text
+            ) if damaged else text, "utf-8"
+    for label in (*labels, default):
+        with suppress(LookupError, UnicodeError):
+            if _REAL_CHARSET.match(codec := codecs.lookup(label).name):
+                return body.decode(_SUPERSETS.get(codec, codec)), label
+    guess = "utf-8" if body.isascii() else detect_encoding(body)
+    return body.decode(guess, "replace"), re.sub("^cp(?=125)", "windows-", guess).replace("euc_", "euc-")
+
+
+def unescape(text: str) -> str:
+    """Resolve XML's and HTML's entities. Unlike `html.unescape`, this leaves `?a=1&copy=2` alone."""
+    return _ENTITY.sub(_character, text) if "&" in text else text
+
+
+def without_prolog(text: str) -> str:
+    """The text from its root element on. Warnings that a server printed before the declaration go too."""
+    start = max(text.find("<?xml ", 0, 4000), 0)
+    if re.search(r"<(?:html|rss|feed|rdf:RDF|urlset)\b", text[:start], re.IGNORECASE):
+        start = 0
+    prolog = _PROLOG.match(text, start)
+    return text[prolog.end() if prolog else start :]
+
+
+def root_name(body: bytes) -> str:
+    """The root element's name, in lower case and without a prefix, from the first bytes alone."""
+    found = re.match(f"<({_NAME})", without_prolog(decode(body[:32_768])[0]))
+    return found[1].rpartition(":")[2].lower() if found else ""
+
+
+def parse(text: str) -> Element:
+    """The root element. An undeclared prefix `p` gets the namespace `undeclared:p`. Raises Refused("not_xml")."""
+    text = without_prolog(text)
+    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+    with suppress(etree.XMLSyntaxError, UnicodeError):
+        return etree.fromstring(text.encode(), parser)
+    with suppress(etree.XMLSyntaxError):
+        if (root := etree.fromstring(_repair(text).encode(), etree.XMLParser(recover=True))) is not None:
+            return root
+    raise Refused("not_xml", "This is not XML.")
+
+
+def name(element: Element) -> str:
+    """An element's name in lower case, without its namespace."""
+    return str(element.tag).rpartition("}")[2].lower()
+
+
+def text_of(element: Element) -> str:
+    return "".join(element.itertext()).strip()
+
+
+def _repair(text: str) -> str:
+    """Write the document again with its text escaped, its tags balanced and its prefixes declared."""
+    pieces: list[str] = []
+    opened: list[str] = []
+    prefixes: set[str] = set()
+    for token in _TOKEN.finditer(text):
+        tag = token["name"]
+        if not tag:
+            pieces.append(_escape(token["cdata"] or unescape(token["text"] or "")) if opened else "")
+        elif token["end"]:
+            pieces += (f"</{opened.pop()}>" for _ in range(_closes(tag, opened)))
+        else:
+            rest = token["rest"].removesuffix("/")
+            attributes = {found[0]: "".join(found[1:]) for found in _ATTRIBUTE.findall(rest)}
+            prefixes.update(word.partition(":")[0] for word in (tag, *attributes) if ":" in word)
+            written = "".join(f' {key}="{_escape(unescape(value))}"' for key, value in attributes.items())
+            if opened[-1:] == [tag] and tag in ("item", "entry", "p", "li"):  # Its end tag was forgotten.
+                pieces.append(f"</{opened.pop()}>")
+            empty = rest != token["rest"] or tag.lower() in _VOID or len(opened) >= MAX_DEPTH
+            pieces.append(f"<{tag}{written}{'/' * empty}>")
+            opened += [] if empty else [tag]
+        if tag and not opened:
+            break
+    root, *others = [*filter(None, pieces), *(f"</{tag}>" for tag in reversed(opened))] or [""]
+    missing = (prefix for prefix in sorted(prefixes - {"xml", "xmlns"}) if f" xmlns:{prefix}=" not in root)
+    declarations = "".join(f' xmlns:{prefix}="undeclared:{prefix}"' for prefix in missing)
+    return re.sub(r"(?=/?>$)", declarations, root, count=1) + "".join(others)
+
+
+def _closes(tag: str, opened: list[str]) -> int:
+    """How many open elements an end tag ends: all up to its own, or the innermost if it is a misspelling of that."""
+    if tag in opened:
+        return opened[::-1].index(tag) + 1
+    return int(bool(opened) and Levenshtein.normalized_similarity(tag[:50].lower(), opened[-1][:50].lower()) > 0.7)
+
+
+def _escape(text: str) -> str:
+    text = _FORBIDDEN.sub("", text)
+    return text.replace("&", "&#38;").replace("<", "&#60;").replace(">", "&#62;").replace('"', "&#34;")
+
+
+def _character(entity: re.Match[str]) -> str:
+    if entity[3]:
+        return html5.get(entity[3], entity[0])
+    code = int(entity[1]) if entity[1] else int(entity[2], 16)
+    return _windows(code) if code < 256 else chr(code) if code <= 0x10FFFF and not 0xD800 <= code < 0xE000 else ""
+
+
+def _windows(byte: int) -> str:
+    return bytes([byte]).decode("cp1252", "ignore")

@@ -1,0 +1,49 @@
+"""What kind of feed a feed is, and whether it only repeats others."""
+
+import re
+from collections.abc import Sequence
+
+from kuhcrawl import urls
+
+_COMMENTS = r"comments|kommentare?|kommentarer|kommentit|commentaires|comentarios|commenti|reacties|комментари\w+"
+_COMMENTS_TITLE = re.compile(
+    rf"^(?:{_COMMENTS})(?::| (?:on|for|zu|für|til|till|sur|pour|en|para|a|per|op|voor|к|на|artikkeliin|kohteelle)\b)"
+    rf"|(?:[»:|–-] ?|^)(?:recent |latest |all )?(?:{_COMMENTS})(?:[ -]?(?:feed|rss|atom))?$"
+    rf"|\b(?:{_COMMENTS})[ -]?(?:feed|flöde|strøm|syöte)|kommenttien"
+    rf"|\b(?:flux|feed|rss|лента) (?:\w+ ){{0,2}}(?:{_COMMENTS})",
+    re.IGNORECASE,
+)
+_COMMENTS_URL = re.compile(r"[/=_.-](?:comments?|kommentare)(?:[/.&?]|[_-]?(?:feed|rss|atom)|$)|withcomments=1", re.I)
+_COMMENT_ANCHOR = re.compile(r"#(?:(?:div-)?comment(?!s)|c\d+$|kommentar)|[?&]showComment=", re.IGNORECASE)
+_BLOG_SOFTWARE = re.compile(
+    r"wordpress|blog|ghost|tumblr|typepad|movable ?type|jekyll|hugo|hexo|pelican|serendipity|dotclear|substack|medium"
+    r"|textpattern|livejournal|eleventy",
+    re.IGNORECASE,
+)
+_RANDOM = re.compile(
+    r"(?<==)[^&]*|(?<=\?)[^&=]+$|\b\d+\b|(?=[a-z]*\d)[a-z\d]{6,}|[a-z]{8,}|\b[a-f\d]{4}\b", re.IGNORECASE
+)
+
+
+def is_comment(url: str) -> bool:
+    return _COMMENT_ANCHOR.search(url) is not None
+
+
+def category(url: str, title: str, generator: str = "", links: Sequence[str] = ()) -> str:
+    """`comments`, `blog` or `feed`, from what a feed says of itself and where its entries lead."""
+    path = url[len(urls.origin(url)) :]
+    if _COMMENTS_URL.search(path) or _COMMENTS_TITLE.search(title) or sum(map(is_comment, links)) * 2 > len(links):
+        return "comments"
+    on_platform = urls.sites.platform(urls.site(url)) and not urls.sites.is_social(url)
+    named_so = re.search(r"blog|блог|» feed$", f"{url} {title}", re.IGNORECASE)
+    return "blog" if on_platform or named_so or _BLOG_SOFTWARE.search(generator) else "feed"
+
+
+def shape(url: str) -> str:
+    """A feed's key without the parts that could be made up anew for each visitor.
+
+    >>> shape("http://example.org/feed/8f3a9c21.xml?visitor=17")
+    'example.org/feed/*.xml?visitor=*'
+    """
+    host, _, rest = urls.key(url).partition("/")
+    return f"{host}/{_RANDOM.sub('*', rest)}"
