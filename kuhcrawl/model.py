@@ -38,11 +38,16 @@ class Page:
     author: str | None = None
     published: datetime | None = None
     keywords: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)  # rel=tag and article:tag; they are among the keywords too.
     canonical: str | None = None
     places: list[Place] = field(default_factory=list)
     bk: Document = field(default_factory=dict)  # Listing fields; empty unless the page has a bk.* tag.
     microdata: list[Document] = field(default_factory=list)
-    content_hash: str | None = None
+    cards: list[Document] = field(default_factory=list)  # hCards: name, org, url, addresses.
+    addresses: list[Document] = field(default_factory=list)  # Postal ones, in a card or not.
+    encoding: str = "utf-8"
+    content_hash: str | None = None  # None without text.
+    spam: str | None = None  # The rule that the page breaks.
     feeds: list[FeedLink] = field(default_factory=list)
     links: list[str] = field(default_factory=list)  # Each once; with frames and meta refresh, without rel=nofollow.
     profiles: list[str] = field(default_factory=list)  # rel=me and sameAs, nofollow or not.

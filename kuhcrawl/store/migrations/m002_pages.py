@@ -1,9 +1,17 @@
 """Pages, their bodies, duplicates and spam verdicts."""
 
+from pymongo import GEOSPHERE, IndexModel
 from pymongo.database import Database
 
 from kuhcrawl.model import Document
 
 
 def apply(db: Database[Document]) -> None:
-    pass
+    db.pages.create_indexes(
+        [
+            IndexModel("marks", unique=True, sparse=True),
+            IndexModel("original", sparse=True),
+            IndexModel([("places.point", GEOSPHERE)]),
+        ]
+    )
+    db.bodies.create_index("fetched_at")

@@ -1,0 +1,32 @@
+"""Text as it is stored: one line, composed, without control characters or the traces of a second encoding."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import ftfy
+
+# The start of a UTF-8 sequence and its next byte, as they look when read as windows-1252 or Latin-1.
+_DOUBLE_ENCODED = re.compile("[Â-ÅÎ-Ñâð][\x80-\xbfŒœŠšŸŽžƒˆ˜–—‘’‚“”„†‡•…‰‹›€™]")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\uf8ff]")
+
+
+def clean(text: str) -> str:
+    """
+    >>> clean(" BlÃ¥bÃ¦r\\x07 und\\n GrÃ¼ÃŸe ")
+    'Blåbær und Grüße'
+    """
+    if not text.isascii():
+        if _DOUBLE_ENCODED.search(text):
+            text = ftfy.fix_encoding(text)
+        text = unicodedata.normalize("NFC", text)
+    text = " ".join(text.split())
+    return text if text.isprintable() else " ".join(_INVISIBLE.sub("", text).split())
+
+
+def distinct(texts: Iterable[str]) -> list[str]:
+    """Each text once, whatever its letter case, as it was first written."""
+    found: dict[str, str] = {}
+    for text in filter(None, texts):
+        found.setdefault(text.casefold(), text)
+    return list(found.values())

@@ -1,0 +1,32 @@
+"""The meta tags of a page, and what they tell robots."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from kuhcrawl.config import PRODUCT_TOKEN
+from kuhcrawl.extract.clean import clean
+
+
+class Meta:
+    """Meta tags by lower-case `name`, `property` or `http-equiv`, wherever in the page they stand."""
+
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self.raw: dict[str, list[str]] = {}
+        for node in tree.tags("meta")[:1000]:
+            attributes = node.attributes
+            if content := attributes.get("content"):
+                for attribute in ("name", "property", "http-equiv"):
+                    if name := attributes.get(attribute):
+                        self.raw.setdefault(name.strip().lower(), []).append(content[:10_000])
+
+    def all(self, *names: str) -> list[str]:
+        return [text for name in names for value in self.raw.get(name, ()) if (text := clean(value))]
+
+    def first(self, *names: str) -> str:
+        return next((text for name in names for text in self.all(name)), "")
+
+    def robots(self) -> set[str]:
+        """The directives for all robots and for kuhcrawl, with `none` spelled out."""
+        rules = set(re.split(r"[\s,;]+", re.sub(r":\s+", ":", ",".join(self.all("robots", PRODUCT_TOKEN)).lower())))
+        return rules | {"noindex", "nofollow"} if "none" in rules else rules

@@ -1,0 +1,91 @@
+"""From bytes to a tree, in bounded time and memory."""
+
+import re
+from collections import Counter
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from kuhcrawl.errors import Refused
+from kuhcrawl.extract.charset import to_utf8
+from kuhcrawl.extract.clean import clean
+
+MAX_TAGS = 200_000  # What follows them is not read.
+MAX_DEPTH = 400  # Tags that are nested more deeply are dropped; their text stays.
+_MAX_OPEN_FORMATTING = 8  # The parser repeats each unclosed one in every later paragraph.
+
+_MAGIC = re.compile(rb"%PDF-|%!PS|\x89PNG|GIF8[79]a|\xff\xd8\xff|PK\x03\x04|\x1f\x8b\x08|\x7fELF|RIFF....W|OggS\0|\{\\rtf")
+_CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
+_TAG = re.compile(rb"<(/?)([a-zA-Z][^\s/<>]*)[^<>]*>")
+_NEVER_NESTED = frozenset(
+    b"a area base body br col embed frame head hr html img input link meta option p param source tbody td th thead tr "
+    b"track wbr script style path circle rect line polygon use stop".split()
+)
+_ITEMS = frozenset((b"li", b"dd", b"dt"))
+_FORMATTING = frozenset(b"b big code em font i nobr s small strike strong tt u".split())
+_TITLE = re.compile(rb"<title(?:\s[^<>]{0,200})?>[^<]*+(?!</title)", re.IGNORECASE)
+_AFTER_TITLE = re.compile(rb"<(/title|title>|meta\s|link\s|/head)", re.IGNORECASE)
+
+
+def parse(body: bytes, content_type: str = "") -> tuple[LexborHTMLParser, str]:
+    """The tree and the encoding. Raises `Refused("binary")`."""
+    if _MAGIC.match(body):
+        raise Refused("binary", "it is a binary file, not a web page")
+    html, encoding = to_utf8(body, content_type)
+    start = html[:2000]
+    controls = len(start) - len(start.translate(None, _CONTROLS))
+    if controls > max(8, len(start) / 40) and not start.lstrip(b"\0 \t\r\n").startswith(b"<"):
+        raise Refused("binary", "it is a binary file, not a web page")
+    tags = html.count(b"<")
+    if tags > MAX_TAGS:
+        html = b"<".join(html.split(b"<", MAX_TAGS + 1)[:-1])
+    if tags > 6000 or (tags > 1000 and html.count(b"</") < tags / 4):
+        html = _flatten(html)
+    return LexborHTMLParser(_close_title(html)), encoding
+
+
+def select(tree: LexborHTMLParser, selectors: str) -> list[LexborNode]:
+    """Matches in document order. Unlike `css`, an element that matches several selectors comes once."""
+    return list({node.mem_id: node for node in tree.css(selectors)}.values())
+
+
+def text_of(node: LexborNode | None, limit: int = 1000) -> str:
+    return clean(node.text()[: limit * 20])[:limit] if node else ""
+
+
+def _close_title(html: bytes) -> bytes:
+    """`<TITLE>text<TITLE>`, or no end tag at all, would turn the rest of the page into its title."""
+    first = re.search(rb"(?i)<title[\s>]", html[:100_000])
+    if first and (title := _TITLE.match(html, first.start())):
+        follower = _AFTER_TITLE.search(html, title.end())
+        if not follower or follower[1].lower() != b"/title":
+            doubled = follower and follower[1].lower() == b"title>" and follower.start() == title.end()
+            return html[: title.end()] + b"</title>" + html[follower.end() if follower and doubled else title.end() :]
+    return html
+
+
+def _flatten(html: bytes) -> bytes:
+    """Drop tags that are nested too deeply: an HTML5 parser takes quadratic time over them."""
+    opened: Counter[bytes] = Counter()
+    depth = formatting = 0
+    item = b""
+    kept, position = [], 0
+    for tag in _TAG.finditer(html):
+        name = tag[2].lower()
+        if name in _NEVER_NESTED:
+            continue
+        if tag[1]:
+            if opened[name]:
+                opened[name] -= 1
+                depth -= 1
+                formatting -= name in _FORMATTING
+        elif name in _ITEMS and (name == b"li") == (item == b"li"):
+            continue  # It closes the item before it.
+        elif depth >= MAX_DEPTH or (name in _FORMATTING and formatting >= _MAX_OPEN_FORMATTING):
+            kept.append(html[position : tag.start()] + (b"" if name in _FORMATTING else b" "))
+            position = tag.end()
+        else:
+            opened[name] += 1
+            depth += 1
+            formatting += name in _FORMATTING
+            item = name if name in _ITEMS else item
+    return b"".join([*kept, html[position:]])

@@ -1,0 +1,100 @@
+"""When two pages are the same, and which of them is the original.
+
+Pages are given as documents of `pages`.
+"""
+
+import re
+import struct
+from collections.abc import Collection, Sequence
+
+from rensa import RMinHash
+from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
+
+from kuhcrawl import urls
+from kuhcrawl.model import Document
+
+FEW_WORDS = 30  # A shorter text says too little: it counts together with its title, and only if it is the very same.
+SIMILAR = 0.7  # The share of word triples that near duplicates have in common.
+_SHORT_WORDS = 150
+_BANDS, _ROWS = 12, 3  # Texts that are SIMILAR share a band with a chance of 1 - (1 - 0.7**3)**12 = 99.4%.
+_SIGNED_CHARS = 20_000
+_COMPARED_CHARS = 200_000
+_PUNCTUATION = bytes.maketrans(b"!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", b" " * 32)
+
+
+def content_hash(title: str, text: str) -> str | None:
+    """The same for the same main text, whatever its line breaks; None without text."""
+    if len(text.split(None, FEW_WORDS)) < FEW_WORDS:
+        text = text and f"{title}\0{text}"
+    return xxh3_128_hexdigest(text.replace("\n", " ").encode()) if text else None
+
+
+def exact_mark(page: Document) -> int:
+    return int(page["content_hash"][:15], 16)
+
+
+def near_marks(page: Document) -> list[int]:
+    """Numbers of which similar texts very likely share one, and others none (MinHash bands)."""
+    words = _words(page["text"][:_SIGNED_CHARS])
+    if len(words) < FEW_WORDS:
+        return []
+    signature = RMinHash(_BANDS * _ROWS, 1)
+    signature.update(list(map(b" ".join, _triples(words))))
+    values = signature.digest()
+    return [xxh3_64_intdigest(struct.pack(f"<{_ROWS}Q", *values[band::_BANDS]), band) >> 1 for band in range(_BANDS)]
+
+
+def is_near(one: Document, other: Document) -> bool:
+    """The same article with small changes, as opposed to two articles that share a lot of template."""
+    texts = one["text"][:_COMPARED_CHARS], other["text"][:_COMPARED_CHARS]
+    words = [_words(text) for text in texts]
+    triples = [set(_triples(each)) for each in words]
+    shared = triples[0] & triples[1]
+    if len(shared) < SIMILAR * (len(triples[0]) + len(triples[1]) - len(shared)):
+        return False
+    titles = [set(_words(page["title"])) for page in (one, other)]
+    # Each title names something that only its own text has: "Size 38" and "Size 39".
+    named = all((titles[i] - titles[1 - i]) & (set(words[i]) - set(words[1 - i])) for i in (0, 1))
+    renamed = not (titles[0] <= titles[1] or titles[1] <= titles[0])
+    headed = renamed and all(set(_words(texts[i].partition("\n")[0])) == titles[i] for i in (0, 1))
+    if (named or headed) and (one["site"] == other["site"] or min(map(len, words)) < _SHORT_WORDS):
+        return False
+    lines = [set(text.split("\n")) for text in texts]
+    unshared = lines[0] - lines[1], lines[1] - lines[0]
+    own = [[_is_own(line, shared) for line in each if not _is_stamp(line)] for each in unshared]
+    one_frame = all(own[0]) and all(own[1])  # Nothing was edited; something was exchanged.
+    return not (any(own[0]) and any(own[1]) and (renamed or one_frame))
+
+
+def elect(members: Sequence[Document], unwanted: Collection[str]) -> Document:
+    """The original among copies, given oldest first. `unwanted` are sites that searchers do not get to see.
+
+    A canonical link counts only if it comes from the oldest copy or its site, so a stranger cannot claim a text.
+    """
+    members = [member for member in members if member["site"] not in unwanted] or members
+    by_key = {member["_id"]: member for member in members}
+    oldest = members[0]
+    for member in members:
+        named = member["site"] == oldest["site"] and member.get("canonical") and by_key.get(urls.key(member["canonical"]))
+        if named and (member is oldest or named["site"] == oldest["site"]):
+            return named
+    return oldest
+
+
+def _words(text: str) -> list[bytes]:
+    return text.lower().encode().translate(_PUNCTUATION).split()
+
+
+def _triples(words: list[bytes]) -> "zip[tuple[bytes, bytes, bytes]]":
+    return zip(words, words[1:], words[2:], strict=False)
+
+
+def _is_own(line: str, shared: set[tuple[bytes, bytes, bytes]]) -> bool:
+    triples = list(_triples(_words(line)))
+    return sum(triple in shared for triple in triples) <= len(triples) / 4
+
+
+def _is_stamp(line: str) -> bool:
+    """A label, a date, a counter or a session id."""
+    words = len(line.split())
+    return words < 4 or (words < 16 and re.search(r"\d\d[:./-]\d|\d{4}|\d[a-f]+\d", line) is not None)

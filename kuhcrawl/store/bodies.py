@@ -1,0 +1,36 @@
+"""The `bodies` collection: pages as they were served, so that they can be read again without a crawl."""
+
+import sys
+from collections.abc import Iterable, Iterator
+
+from pymongo import ReplaceOne
+
+from kuhcrawl.model import Document
+from kuhcrawl.store.connection import Store
+from kuhcrawl.visit import Visit
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_MAX_STORED_BYTES = 15 * 1024 * 1024  # MongoDB holds 16 MB in a document.
+_DROPPED_HEADERS = ("set-cookie", "content-encoding", "content-length", "transfer-encoding")  # The body is decoded.
+
+
+def save(store: Store, visits: Iterable[Visit]) -> None:
+    writes = []
+    for visit in visits:
+        body = zstd.compress(visit.body, level=1)
+        if len(body) <= _MAX_STORED_BYTES:
+            headers = [[name, value] for name, value in visit.headers.items() if name not in _DROPPED_HEADERS]
+            document = {"url": visit.url, "status": visit.status, "headers": headers, "fetched_at": visit.fetched_at}
+            writes.append(ReplaceOne({"_id": visit.key}, document | {"body": body}, upsert=True))
+    if writes:
+        store.db.bodies.bulk_write(writes, ordered=False)
+
+
+def read_all(store: Store, keys: Iterable[str] | None = None) -> Iterator[Document]:
+    """`{_id, url, status, headers (a dict), fetched_at, body (as served)}` for these keys, or for all."""
+    for document in store.db.bodies.find({} if keys is None else {"_id": {"$in": list(keys)}}, batch_size=50):
+        yield document | {"headers": dict(document["headers"]), "body": zstd.decompress(document["body"])}
