@@ -8,7 +8,18 @@ from kuhcrawl.extract.listing import convert
 from kuhcrawl.model import Document
 
 _SPELLINGS = {"titel": "title", "autor": "author"}
-_LISTING_FIELDS = ("title", "description", "keywords", "exclusions", "topics", "value", "date", "language", "country", "audience")
+_LISTING_FIELDS = (
+    "title",
+    "description",
+    "keywords",
+    "exclusions",
+    "topics",
+    "value",
+    "date",
+    "language",
+    "country",
+    "audience",
+)
 _PLAIN_FIELDS = ("source", "author", "type", "mediatype", "relation")
 _LISTS = ("keywords", "exclusions", "topics")
 

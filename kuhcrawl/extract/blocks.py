@@ -42,16 +42,76 @@ class Box:
 
 
 _INLINE = frozenset(
-    "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd mark nobr q s samp small span strike strong "
-    "sub sup time tt u var wbr ruby rb".split()
+    [
+        "a",
+        "abbr",
+        "acronym",
+        "b",
+        "bdi",
+        "bdo",
+        "big",
+        "cite",
+        "code",
+        "data",
+        "del",
+        "dfn",
+        "em",
+        "font",
+        "i",
+        "ins",
+        "kbd",
+        "mark",
+        "nobr",
+        "q",
+        "s",
+        "samp",
+        "small",
+        "span",
+        "strike",
+        "strong",
+        "sub",
+        "sup",
+        "time",
+        "tt",
+        "u",
+        "var",
+        "wbr",
+        "ruby",
+        "rb",
+    ]
 )
 _SKIPPED = frozenset(
-    "-comment img input hr meta link select button textarea iframe object embed video audio canvas map picture source "
-    "title template noscript rt rp".split()
+    [
+        "-comment",
+        "img",
+        "input",
+        "hr",
+        "meta",
+        "link",
+        "select",
+        "button",
+        "textarea",
+        "iframe",
+        "object",
+        "embed",
+        "video",
+        "audio",
+        "canvas",
+        "map",
+        "picture",
+        "source",
+        "title",
+        "template",
+        "noscript",
+        "rt",
+        "rp",
+    ]
 )
-_TAG_ROLES = dict.fromkeys("nav aside footer menu dialog figcaption label form".split(), Role.CLUTTER)
+_TAG_ROLES = dict.fromkeys(["nav", "aside", "footer", "menu", "dialog", "figcaption", "label", "form"], Role.CLUTTER)
 _TAG_ROLES |= {"main": Role.CONTENT}
-_ARIA_CLUTTER = frozenset("navigation banner complementary contentinfo dialog alertdialog search menu toolbar".split())
+_ARIA_CLUTTER = frozenset(
+    ["navigation", "banner", "complementary", "contentinfo", "dialog", "alertdialog", "search", "menu", "toolbar"]
+)
 _CLUTTER = re.compile(
     r"\b(?:ads?|adv|advert\w*|werbung|anzeige|banner|sponsor\w*|promo\w*|outbrain|taboola|nav|navi|\w*navigation|navbar"
     r"|subnav|\w*menue?|breadcrumbs?|pager|pagination|\w*sidebar\w*|aside|rail|widget|\w*footer|foot|masthead|toolbar"
@@ -140,7 +200,9 @@ def _role(tag: str, attributes: dict[str, str | None]) -> Role:
         return Role.CONTENT
     names, identifier = attributes.get("class"), attributes.get("id")
     role = _names_role(names[:300]) if names else Role.NONE
-    return max(role, _names_role(identifier[:100])) if identifier and tag in ("div", "ul", "ol", "td", "table") else role
+    return (
+        max(role, _names_role(identifier[:100])) if identifier and tag in ("div", "ul", "ol", "td", "table") else role
+    )
 
 
 @lru_cache(maxsize=2000)

@@ -2,9 +2,8 @@
 
 from datetime import datetime
 
-
-from kuhcrawl.extract.dates import parse_date
 from kuhcrawl.extract.head import Meta
+from kuhcrawl.extract.listing import read_date
 from kuhcrawl.extract.structured import texts
 from kuhcrawl.model import Document
 
@@ -14,6 +13,6 @@ def read_author(meta: Meta, subjects: list[Document]) -> str | None:
     return names[0] if names else None
 
 
-def read_date(meta: Meta, subjects: list[Document]) -> datetime | None:
+def read_published(meta: Meta, subjects: list[Document]) -> datetime | None:
     written = meta.all("article:published_time", "date") + [t for i in subjects for t in texts(i.get("datePublished"))]
-    return next(filter(None, map(parse_date, written)), None)
+    return next(filter(None, map(read_date, written)), None)

@@ -38,7 +38,9 @@ def read_cards(tree: LexborHTMLParser, base: str) -> tuple[list[Document], list[
 def card_name(card: LexborNode) -> str:
     if name := _own(card, ".fn, .p-name", CARD):
         return value(name)
-    if "h-card" not in classes(card) or any(node.mem_id != card.mem_id for node in card.css('[class^="p-"], [class*=" p-"], .h-card')):
+    if "h-card" not in classes(card) or any(
+        node.mem_id != card.mem_id for node in card.css('[class^="p-"], [class*=" p-"], .h-card')
+    ):
         return ""
     # Microformats 2: a card without properties implies its name.
     pictures = (node.attrs.get("alt") or "" for node in card.css("img[alt], area[alt]") if node.mem_id != card.mem_id)

@@ -22,12 +22,10 @@ _ALPHABETS = tuple(
 _SIGNS = frozenset("\xa0\xad«»„“”‚‘’–—…•·°§©®™€£№´×")
 _FOREIGN_WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][\x80-\xffA-Za-z]{0,40}")
 _UTF8_LETTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+_STRAY = re.compile("[\udc80-\udcff]+")
 _HIGH = bytes(range(128, 256))
 _SAMPLE_BYTES = 200_000
 
-codecs.register_error(
-    "kuhcrawl.stray", lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end)  # type: ignore[attr-defined]
-)
 
 
 def to_utf8(body: bytes, content_type: str = "") -> tuple[bytes, str]:
@@ -44,7 +42,14 @@ def to_utf8(body: bytes, content_type: str = "") -> tuple[bytes, str]:
             return body[:used], "utf-8"
         except UnicodeDecodeError:
             encoding = _choose(body[:_SAMPLE_BYTES] if not body[:_SAMPLE_BYTES].isascii() else body, content_type)
-    return body.decode(encoding, "kuhcrawl.stray" if encoding == "utf-8" else "replace").encode(), encoding
+    if encoding == "utf-8":
+        text = _STRAY.sub(_as_cp1252, body.decode(errors="surrogateescape"))
+        return text.encode(), encoding
+    return body.decode(encoding, "replace").encode(), encoding
+
+
+def _as_cp1252(stray: re.Match[str]) -> str:
+    return stray[0].encode(errors="surrogateescape").decode("cp1252", "replace")
 
 
 def _wide(body: bytes) -> str | None:

@@ -8,7 +8,9 @@ import ftfy
 
 # The start of a UTF-8 sequence and its next byte, as they look when read as windows-1252 or Latin-1.
 _DOUBLE_ENCODED = re.compile("[Â-ÅÎ-Ñâð][\x80-\xbfŒœŠšŸŽžƒˆ˜–—‘’‚“”„†‡•…‰‹›€™]")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\uf8ff]")
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\uf8ff]"
+)
 
 
 def clean(text: str) -> str:

@@ -63,7 +63,15 @@ def _degrees(text: str) -> float | None:
 def _pair(text: str) -> tuple[str, str]:
     """Two angles from one text. A comma may part them, or be a decimal comma."""
     text = text.removeprefix("geo:").partition("?")[0].strip()
-    for separator in (r";", r",\s+", r"(?<=[NS])[\s,]+(?=\d.*[EWO]$)", r"[\s,]+(?=[EWO]\s*\d)", r"\s+", r"(?<=\d),(?=[-+]?\d+,\d+$)", ","):
+    for separator in (
+        r";",
+        r",\s+",
+        r"(?<=[NS])[\s,]+(?=\d.*[EWO]$)",
+        r"[\s,]+(?=[EWO]\s*\d)",
+        r"\s+",
+        r"(?<=\d),(?=[-+]?\d+,\d+$)",
+        ",",
+    ):
         parts = re.split(separator, text.partition(";")[0] if separator != ";" else text)
         if len(parts) > 1 and _degrees(parts[0]) is not None and _degrees(parts[1]) is not None:
             return parts[0], parts[1]
@@ -115,7 +123,11 @@ def _label(node: LexborNode) -> str:
     """What stands before the coordinates, unless it only announces them."""
     first = node.first_child
     label = text_of(first, 200).strip(" (,–-") if first and first.is_text_node else ""
-    return "" if re.fullmatch(r"(?i)(geo|gps|lat\w*|breite\w*|[ck]oord\w*|position|[NS])?\W*", label) else label.rstrip(":")
+    return (
+        ""
+        if re.fullmatch(r"(?i)(geo|gps|lat\w*|breite\w*|[ck]oord\w*|position|[NS])?\W*", label)
+        else label.rstrip(":")
+    )
 
 
 def _card_name(node: LexborNode | None) -> str:

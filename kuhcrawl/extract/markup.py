@@ -13,7 +13,9 @@ MAX_TAGS = 200_000  # What follows them is not read.
 MAX_DEPTH = 400  # Tags that are nested more deeply are dropped; their text stays.
 _MAX_OPEN_FORMATTING = 8  # The parser repeats each unclosed one in every later paragraph.
 
-_MAGIC = re.compile(rb"%PDF-|%!PS|\x89PNG|GIF8[79]a|\xff\xd8\xff|PK\x03\x04|\x1f\x8b\x08|\x7fELF|RIFF....W|OggS\0|\{\\rtf")
+_MAGIC = re.compile(
+    rb"%PDF-|%!PS|\x89PNG|GIF8[79]a|\xff\xd8\xff|PK\x03\x04|\x1f\x8b\x08|\x7fELF|RIFF....W|OggS\0|\{\\rtf"
+)
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _TAG = re.compile(rb"<(/?)([a-zA-Z][^\s/<>]*)[^<>]*>")
 _NEVER_NESTED = frozenset(

@@ -29,6 +29,7 @@ _STORED = (
 def read_page(body: bytes, url: str, content_type: str = "") -> Page:
     """Raises `Refused` for a body that is no page."""
     tree, encoding = markup.parse(body, content_type)
+    root = tree.tags("html")[0]
     meta, base = Meta(tree), links.base_of(tree, url)
     robots = meta.robots()
     page = Page(encoding=encoding, noindex="noindex" in robots, nofollow="nofollow" in robots)
@@ -38,7 +39,7 @@ def read_page(body: bytes, url: str, content_type: str = "") -> Page:
     links.read_links(page, tree, meta, base)
     page.places = read_places(tree, meta, page.microdata)
     page.cards, page.addresses = read_cards(tree, base)
-    layout = read_layout(tree.body or tree.root)
+    layout = read_layout(tree.body or root)
     page.text = content.join(content.main_blocks(layout))
 
     things = list(structured.things(page.microdata))
@@ -46,19 +47,24 @@ def read_page(body: bytes, url: str, content_type: str = "") -> Page:
     subjects = sorted((item for item in things if _SUBJECT.search(kind(item))), key=lambda item: "Page" in kind(item))
     plain_title = markup.text_of(tree.css_first("title"), 500)
     headings = [clean(block.text[:500]) for tag in ("h1", "h2") for block in layout.blocks[:500] if block.tag == tag]
-    titles = [meta.first("og:title"), *_values(subjects, "headline"), plain_title, meta.first("twitter:title", "dc.title")]
+    titles = [
+        meta.first("og:title"),
+        *_values(subjects, "headline"),
+        plain_title,
+        meta.first("twitter:title", "dc.title"),
+    ]
     page.title = choose_title(titles, headings[:10], meta.all("og:site_name", "application-name"), url)[:500]
     descriptions = meta.all("description", "og:description", "twitter:description", "dc.description")
     page.description = next(iter(descriptions + _values(subjects, "description")), "")[:1000]
     page.author = byline.read_author(meta, subjects)
-    page.published = byline.read_date(meta, subjects)
+    page.published = byline.read_published(meta, subjects)
     page.tags = _keywords(page.tags + meta.all("article:tag"))
     page.keywords = _keywords(meta.all("keywords", "news_keywords") + _values(subjects, "keywords") + page.tags)
     same_as = (urls.resolve(link) for item in things for link in texts(item.get("sameAs")))
     page.profiles = distinct([*page.profiles, *filter(None, same_as)])[:100]
     page.bk = read_bk(meta, plain_title)
 
-    declared = tree.root.attrs.get("lang") or meta.first("content-language", "og:locale", "language", "dc.language")
+    declared = root.attrs.get("lang") or meta.first("content-language", "og:locale", "language", "dc.language")
     page.language = detect_language(page.text or page.title, declared)
     page.content_hash = content_hash(page.title, page.text)
     return page

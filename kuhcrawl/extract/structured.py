@@ -76,7 +76,7 @@ def _microdata(tree: LexborHTMLParser, base: str) -> list[Any]:
 
     referring = any("itemref" in node.attrs for node in nodes)
     root = etree.Element("div")
-    copies = {}
+    copies: dict[int, Any] = {}
     for node in tree.css("[itemscope], [itemprop], [id]")[:MAX_VALUES] if referring else nodes:
         if node.mem_id not in copies:
             parent = node.parent
@@ -85,7 +85,11 @@ def _microdata(tree: LexborHTMLParser, base: str) -> list[Any]:
             copies[node.mem_id] = _copy(node, root if parent is None else copies[parent.mem_id])
     with suppress(ValueError, RecursionError):
         extractor = MicrodataExtractor()  # lxml finds an id only in a document that it has parsed.
-        return list(extractor.extract(etree.tostring(root, method="html"), base) if referring else extractor.extract_items(root, base))
+        return list(
+            extractor.extract(etree.tostring(root, method="html"), base)
+            if referring
+            else extractor.extract_items(root, base)
+        )
     return []
 
 

@@ -28,7 +28,11 @@ def _without_site(parts: list[str], headings: list[str], names: set[str]) -> str
     while len(parts) > 2 and _names_site(parts[0], names):
         parts = parts[2:]
     shown = {_letters(heading) for heading in headings}
-    spans = ["".join(parts[start:end]) for start in range(0, len(parts), 2)[:6] for end in range(start + 1, len(parts) + 1, 2)[:6]]
+    spans = [
+        "".join(parts[start:end])
+        for start in range(0, len(parts), 2)[:6]
+        for end in range(start + 1, len(parts) + 1, 2)[:6]
+    ]
     title = "".join(parts)
     agreed = max((span for span in spans if _letters(span) in shown), key=len, default="")
     if agreed and (title.startswith(agreed) or len(agreed) > len(title) / 2):
@@ -44,7 +48,9 @@ def _without_site(parts: list[str], headings: list[str], names: set[str]) -> str
 
 def _names_site(part: str, names: set[str]) -> bool:
     letters = _letters(part)
-    return not letters or any(letters == name or (len(name) > 3 and name in letters and len(letters) < len(name) + 8) for name in names)
+    return not letters or any(
+        letters == name or (len(name) > 3 and name in letters and len(letters) < len(name) + 8) for name in names
+    )
 
 
 def _letters(text: str) -> str:

@@ -75,7 +75,9 @@ def elect(members: Sequence[Document], unwanted: Collection[str]) -> Document:
     by_key = {member["_id"]: member for member in members}
     oldest = members[0]
     for member in members:
-        named = member["site"] == oldest["site"] and member.get("canonical") and by_key.get(urls.key(member["canonical"]))
+        named = (
+            member["site"] == oldest["site"] and member.get("canonical") and by_key.get(urls.key(member["canonical"]))
+        )
         if named and (member is oldest or named["site"] == oldest["site"]):
             return named
     return oldest

@@ -32,7 +32,9 @@ def place(store: Store, pages: list[Document], released: Collection[str]) -> set
     worded = [page for page in pages if page["content_hash"]]
     holders = _holders(store, [duplicate.exact_mark(page) for page in worded], released, MEMBER)
     near = {page["_id"]: duplicate.near_marks(page) for page in worded if duplicate.exact_mark(page) not in holders}
-    holders |= _holders(store, [mark for marks in near.values() for mark in marks], released, MEMBER | {"title": 1, "text": 1})
+    holders |= _holders(
+        store, [mark for marks in near.values() for mark in marks], released, MEMBER | {"title": 1, "text": 1}
+    )
     pairs = []
     for page in pages:
         marks = [duplicate.exact_mark(page), *near.get(page["_id"], ())] if page["content_hash"] else []
@@ -52,11 +54,14 @@ def place(store: Store, pages: list[Document], released: Collection[str]) -> set
 def update(fields: Document) -> Document:
     """The update that stores `fields`. Those that are indexed sparsely must be absent, not null."""
     absent = {name: "" for name in ("marks", "original", "joined", "misses") if fields.get(name, "") is None}
-    return {"$set": {name: value for name, value in fields.items() if name not in absent and name != "_id"}, "$unset": absent}
+    return {
+        "$set": {name: value for name, value in fields.items() if name not in absent and name != "_id"},
+        "$unset": absent,
+    }
 
 
 def write(store: Store, plan: Callable[[], tuple[list[str], list[Write]]]) -> None:
-    """`plan` returns the keys that give up their marks, and the writes. It is asked again if another worker won a race."""
+    """`plan` returns the keys that give up their marks, and the writes. It is asked again after a lost race."""
     for attempts_left in range(50, -1, -1):
         released, writes = plan()
         release = [UpdateMany({"_id": {"$in": released}}, {"$unset": {"marks": ""}})] if released else []
@@ -119,7 +124,7 @@ def _moves(head: Document, members: list[Document]) -> Iterable[Write]:
 
 
 def _holders(store: Store, marks: list[int], ignored: Collection[str], fields: Document) -> dict[int, Document]:
-    found = store.db.pages.find({"marks": {"$in": marks}}, fields | {"marks": 1}) if marks else []
+    found: Iterable[Document] = store.db.pages.find({"marks": {"$in": marks}}, fields | {"marks": 1}) if marks else []
     return {mark: page for page in found if page["_id"] not in ignored for mark in page["marks"]}
 
 

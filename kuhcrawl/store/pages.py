@@ -55,10 +55,14 @@ def settle(store: Store, pages: list[Document]) -> dict[str, str]:
         decided, unplaced, released = [], [], []
         for given in pages:
             before = stored.get(given["_id"], {})
-            page = given | {"reason": None} | {name: before[name] for name in ("joined", "original") if name in before}
+            page: Document = given | {"reason": None} | {name: before[name] for name in ("joined", "original") if name in before}
             if exclusion := exclusions[page["_id"]]:
                 page.update(state=exclusion[0], reason=exclusion[1], **_UNGROUPED)
-            elif before.get("state") == "live" and before.get("content_hash") == page["content_hash"] and "marks" in before:
+            elif (
+                before.get("state") == "live"
+                and before.get("content_hash") == page["content_hash"]
+                and "marks" in before
+            ):
                 page["state"] = "live"
             else:
                 unplaced.append(page)
@@ -90,10 +94,12 @@ def reelect(store: Store, site: str) -> None:
     """Choose the originals anew after a site, or a whole platform, was blocked, unblocked or approved."""
     names = [site]
     if urls.sites.platform(site) == site or urls.sites.platform(f"blog.{site}") == site:
-        names += [each["_id"] for each in store.db.sites.find({}, {"_id": 1}) if urls.sites.platform(each["_id"]) == site]
+        names += [
+            each["_id"] for each in store.db.sites.find({}, {"_id": 1}) if urls.sites.platform(each["_id"]) == site
+        ]
     found = store.db.pages.find({"site": {"$in": names}, "state": {"$in": ["live", "duplicate"]}}, {"original": 1})
     while batch := list(islice(found, 1000)):
-        duplicates.regroup(store, {page.get("original", page["_id"]) for page in batch})
+        duplicates.regroup(store, {page.get("original") or page["_id"] for page in batch})
 
 
 def _write(page: Document, before: Document) -> UpdateOne:
