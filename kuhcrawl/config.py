@@ -32,7 +32,6 @@ class Config:
 
     # Crawling
     delay: float = 1.0
-    server_delays: tuple[str, ...] = ()
     contact: str = ""
     allow_private: bool = False
     hosts_file: str = ""

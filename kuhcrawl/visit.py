@@ -1,9 +1,10 @@
 """The unit of work (a task) and its outcome (a visit)."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 
+from kuhcrawl import urls
 from kuhcrawl.model import Document, Page
 
 
@@ -34,6 +35,12 @@ class Task:
     hops: int = 0
     tries: int = 0
     crashes: int = 0
+
+    def redirected(self, url: str, status: int) -> "Task":
+        permanent = self.permanent and status in (301, 308)
+        return replace(
+            self, url=url, key=urls.key(url), origin=self.origin or self.url, permanent=permanent, hops=self.hops + 1
+        )
 
 
 @dataclass(slots=True)

@@ -27,7 +27,6 @@ _HIGH = bytes(range(128, 256))
 _SAMPLE_BYTES = 200_000
 
 
-
 def to_utf8(body: bytes, content_type: str = "") -> tuple[bytes, str]:
     """The page as valid UTF-8, and the encoding that it came in."""
     encoding, mark = read_bom(body)

@@ -55,7 +55,9 @@ def settle(store: Store, pages: list[Document]) -> dict[str, str]:
         decided, unplaced, released = [], [], []
         for given in pages:
             before = stored.get(given["_id"], {})
-            page: Document = given | {"reason": None} | {name: before[name] for name in ("joined", "original") if name in before}
+            page: Document = (
+                given | {"reason": None} | {name: before[name] for name in ("joined", "original") if name in before}
+            )
             if exclusion := exclusions[page["_id"]]:
                 page.update(state=exclusion[0], reason=exclusion[1], **_UNGROUPED)
             elif (

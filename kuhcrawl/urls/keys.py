@@ -82,3 +82,8 @@ def host(url: str) -> str:
     """The host name or address, without the port."""
     authority = url.split("/", 3)[2]
     return authority if authority[-1] == "]" else authority.rsplit(":", 1)[0]
+
+
+def authority(url: str) -> str:
+    """The host and any port, as in the URL's key."""
+    return bare(url.split("/", 3)[2])

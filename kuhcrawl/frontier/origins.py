@@ -1,0 +1,126 @@
+"""Each origin's robots.txt and preferred spelling, fetched by one worker for all."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from kuhcrawl.errors import Refused
+from kuhcrawl.frontier.cache import Recent
+from kuhcrawl.frontier.clocks import Clocks, Turn
+from kuhcrawl.frontier.locator import Locator
+from kuhcrawl.frontier.rulebook import Rulebook
+from kuhcrawl.model import Document
+from kuhcrawl.net.client import Answer, Client
+from kuhcrawl.policy import pace
+from kuhcrawl.policy.robots import MAX_ROBOTS_BYTES, Robots
+from kuhcrawl.store import Store, hosts
+from kuhcrawl.visit import now
+
+KEEP = timedelta(days=1)
+CLOSED_FOR = timedelta(minutes=10)
+MAX_HOPS = 5  # RFC 9309, 2.3.1.2
+
+
+@dataclass(slots=True)
+class Origin:
+    robots: Robots
+    expires: datetime
+    error: str | None  # Why robots.txt could not be read, which closes the origin until it expires.
+    moved_to: str | None
+
+    def refusal(self, url: str) -> str | None:
+        return self.error or (None if self.robots.allows(url) else "robots")
+
+
+class Origins:
+    """Failures from before `since` are tried again at once; with `fresh`, so is everything from before it."""
+
+    def __init__(
+        self,
+        store: Store,
+        clocks: Clocks,
+        locator: Locator,
+        rulebook: Rulebook,
+        since: datetime,
+        *,
+        fresh: bool = False,
+    ) -> None:
+        self._store, self._clocks, self._locator, self._rulebook = store, clocks, locator, rulebook
+        self._since, self._fresh = since, fresh
+        self._known: Recent[str, Origin] = Recent(2500)
+
+    async def get(self, origin: str) -> Origin | None:
+        """None if robots.txt has to be fetched first."""
+        known = self._known.get(origin)
+        if known and known.expires > now():
+            return known
+        saved = await asyncio.to_thread(hosts.get_origin, self._store, origin)
+        return self._remember(saved) if saved else None
+
+    async def fetch(self, origin: str, turn: Turn, client: Client) -> Origin | None:
+        """Spend the turn on robots.txt. None if it failed and is worth another try."""
+        url, answer = f"{origin}/robots.txt", Answer()
+        delay = await asyncio.to_thread(self._rulebook.delay, url)
+        try:
+            for hops_left in reversed(range(MAX_HOPS + 1)):
+                answer = await client.request(url, turn.server, max_bytes=MAX_ROBOTS_BYTES)
+                if not (target := answer.redirect(url)) or not hops_left:
+                    break
+                self._clocks.release(turn, answer, delay, counts=False)
+                try:
+                    url, turn = target, await self.take_turn(target)
+                except Refused as refusal:
+                    answer = Answer(error=refusal.reason)
+                    break
+            # Saved while the turn is held, so that no other worker asks for it too.
+            found = self._remember(await asyncio.to_thread(self._save, origin, answer))
+            delay = max(delay, found.robots.delay_seconds if found else 0)
+        finally:
+            self._clocks.release(turn, answer, delay, counts=False)
+        return found
+
+    async def take_turn(self, url: str) -> Turn:
+        """Wait for a turn on the URL's server, if it may be fetched at all."""
+
+        def checked_server() -> str:
+            if reason := self._rulebook.refusal(url, patterns=False):
+                raise Refused(reason)
+            server = self._locator.server(url)
+            if reason := self._rulebook.address_refusal(url, server) if server else "unknown_host":
+                raise Refused(reason)
+            return str(server)
+
+        return await self._clocks.take(await asyncio.to_thread(checked_server))
+
+    async def respell(self, origin: str, moved_to: str) -> None:
+        if (known := self._known.get(origin)) and known.moved_to != moved_to:
+            known.moved_to = moved_to
+            await asyncio.to_thread(hosts.set_spelling, self._store, origin, moved_to)
+
+    def _save(self, origin: str, answer: Answer) -> Document:
+        """RFC 9309, 2.3.1: a 4xx allows everything; a 5xx or no answer allows nothing."""
+        error = None if answer.error == "too_large" else answer.error
+        if answer.status >= 500 or pace.is_outage(answer.status, None):
+            error = "robots_unavailable"
+        before = hosts.get_origin(self._store, origin) if error else None
+        tries = before["tries"] if before and before["fetched_at"] > max(self._since, now() - CLOSED_FOR) else 0
+        again = pace.is_transient(answer.status, answer.error) and answer.error != "timeout"
+        saved = {
+            "_id": origin,
+            "robots": answer.body if 200 <= answer.status < 300 and not error else b"",
+            "status": answer.status,
+            "error": error,
+            "tries": (tries + 1 if again else pace.MAX_RETRIES + 1) if error else 0,
+            "fetched_at": now(),
+        }
+        hosts.save_origin(self._store, saved)
+        return saved
+
+    def _remember(self, saved: Document) -> Origin | None:
+        expires = saved["fetched_at"] + (CLOSED_FOR if saved["error"] else KEEP)
+        outdated = (self._fresh or saved["error"]) and saved["fetched_at"] < self._since
+        if outdated or expires <= now() or 0 < saved["tries"] <= pace.MAX_RETRIES:
+            return None
+        origin = Origin(Robots(saved["robots"]), expires, saved["error"], saved.get("moved_to"))
+        self._known[saved["_id"]] = origin
+        return origin

@@ -1,0 +1,102 @@
+"""What operators have decided, as a worker remembers it: blocks, aliases, delays, patterns, allowed private hosts."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from kuhcrawl import urls
+from kuhcrawl.frontier.cache import Recent
+from kuhcrawl.model import Document
+from kuhcrawl.net.addresses import HostsFile, is_private
+from kuhcrawl.store import Store, hosts, sites
+from kuhcrawl.urls import rules
+from kuhcrawl.urls.keys import authority
+from kuhcrawl.visit import now
+
+CLOCK_SKEW = timedelta(seconds=30)
+
+
+class Rulebook:
+    """`load` and `refresh` read MongoDB. So does any other method for a site that is not loaded."""
+
+    def __init__(self, store: Store, hosts_file: HostsFile, seeds: Iterable[str] = ()) -> None:
+        self._store, self._hosts_file = store, hosts_file
+        self._seed_hosts = {urls.keys.bare(urls.host(seed)) for seed in seeds}
+        self._own = authority(store.config.public_url + "/") if store.config.public_url else None
+        self._sites: Recent[str, Document] = Recent(10_000)
+        self._aliases: Recent[str, str] = Recent(10_000)
+        self._trusted: Recent[str, bool] = Recent(1000)
+        self._refreshed = now()
+
+    def load(self, addresses: Iterable[str]) -> None:
+        """Read the rules for these URLs in two queries."""
+        by_origin = {(urls.origin(url), urls.site(url)): url for url in addresses}
+        if names := {name for url in by_origin.values() if self._aliases.get(name := authority(url)) is None}:
+            found = sites.alias_targets(self._store, names)
+            for name in names:
+                self._aliases[name] = found.get(name, "")
+        wanted = {name for _, site in by_origin for name in (site, urls.sites.platform(site)) if name}
+        if missing := {name for name in wanted if self._sites.get(name) is None}:
+            saved = sites.get_rules(self._store, missing)
+            for name in missing:
+                self._sites[name] = saved.get(name, {})
+
+    def is_loaded(self, url: str, server: str) -> bool:
+        return (
+            self._sites.get(urls.site(url)) is not None
+            and self._aliases.get(authority(url)) is not None
+            and (self._is_open(url, server) or self._trusted.get(authority(url)) is not None)
+        )
+
+    def refresh(self) -> None:
+        """Forget the rules that have changed."""
+        since, moment = self._refreshed - CLOCK_SKEW, now()
+        for site in sites.changed_since(self._store, since):
+            self._sites.forget(site["_id"])
+            for alias in site.get("aliases", ()):
+                self._aliases.forget(alias["host"])
+        self._refreshed = moment
+
+    def site(self, name: str) -> Document:
+        """A site's rules, over those of its platform."""
+        found = self._sites.get(name)
+        if found is None:
+            found = self._sites[name] = sites.get_rules(self._store, [name]).get(name, {})
+        platform = urls.sites.platform(name)
+        if platform is None or platform == name:
+            return found
+        above = self.site(platform)
+        return above | found | ({"blocked": True} if above.get("blocked") else {})
+
+    def fold(self, url: str) -> str:
+        """The URL on the host that its own is an alias of."""
+        if self._aliases.get(authority(url)) is None:
+            self.load([url])
+        target = self._aliases.get(authority(url))
+        return f"{url.partition(':')[0]}://{target}{url[len(urls.origin(url)) :]}" if target else url
+
+    def delay(self, url: str) -> float:
+        return float(self.site(urls.site(url)).get("delay", self._store.config.delay))
+
+    def refusal(self, url: str, *, patterns: bool = True) -> str | None:
+        """Why the operator does not want this URL fetched."""
+        name = authority(url)
+        if self._own and (name == self._own or name[2:] == f".{self._own}"):
+            return "own_site"
+        site = self.site(urls.site(url))
+        if site.get("blocked"):
+            return "blocked"
+        return rules.Scope((), site.get("include", ()), site.get("exclude", ())).refusal(url) if patterns else None
+
+    def address_refusal(self, url: str, server: str) -> str | None:
+        if self._is_open(url, server):
+            return None
+        trusted = self._trusted.get(authority(url))
+        if trusted is None:
+            trusted = self._trusted[authority(url)] = hosts.is_trusted(self._store, authority(url))
+        return None if trusted else "private_address"
+
+    def _is_open(self, url: str, server: str) -> bool:
+        if self._store.config.allow_private or not is_private(server):
+            return True
+        name = urls.host(url)
+        return urls.keys.bare(name) in self._seed_hosts or self._hosts_file.get(name) is not None

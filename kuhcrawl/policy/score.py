@@ -1,0 +1,49 @@
+"""Which unvisited links are most likely to lead to new sites, content and feeds. Higher is better."""
+
+import re
+from collections.abc import Iterable
+from math import log2
+
+from kuhcrawl.config import Config
+from kuhcrawl.model import Document
+from kuhcrawl.urls import origin, rules, sites
+
+PREFERENCE_POINTS = 5
+_DIGITS = re.compile(r"\d+")
+
+
+def link_score(url: str, linking_sites: int, config: Config) -> float:
+    """What the URL itself tells: short, shallow, linked by many, and liked by the operator."""
+    path, _, query = url[len(origin(url)) :].partition("?")
+    score = 10 - 0.7 * path.rstrip("/").count("/") - (len(path) + len(query)) / 60 - bool(query)
+    if config.prefer or config.avoid:
+        score += PREFERENCE_POINTS * (rules.matches(config.prefer, url) - rules.matches(config.avoid, url))
+    return round(score + log2(1 + linking_sites), 2)
+
+
+def site_bonus(site: Document) -> float:
+    """A site's first page tells most, so each further one waits behind more of the unseen sites."""
+    return float(
+        site.get("preference", 0) + log2(1 + site.get("linked_by", 0)) / 2 - 2 * log2(1 + site.get("spent", 0))
+    )
+
+
+def shapes(url: str, site: str) -> list[str]:
+    """The kinds of URL that this one belongs to, under which the crawl keeps count of what they have yielded."""
+    segments = [segment for segment in url[len(origin(url)) :].partition("?")[0].split("/") if segment]
+    first = _DIGITS.sub("0", segments[0].lower()) if segments else ""
+    label = _DIGITS.sub("0", url.split("/")[2].removeprefix("www.").partition(".")[0])
+    return [
+        f"platform {sites.platform(site) or site.partition('.')[2]}",
+        f"host {label if site not in url.split('/')[2].removeprefix('www.')[: len(site)] else ''}",
+        f"path /{first if len(first) <= 12 else '*'} {min(len(segments), 4)}{'?' if '?' in url else ''}",
+    ]
+
+
+def learned_bonus(yields: Iterable[Document]) -> float:
+    """An untried shape counts as promising, so that it gets tried; a few barren pages bring it down."""
+    return float(sum(
+        6 * ((shape["feeds"] + 1) / (shape["fetched"] + 2) - 0.5)
+        + 2 * ((shape["fresh"] + 1) / (shape["fetched"] + 1) - 1)
+        for shape in yields
+    ))  # fmt: skip

@@ -1,0 +1,47 @@
+"""What all workers know about hosts (their address), origins (their robots.txt) and servers (their long waits)."""
+
+from collections.abc import Iterable, Mapping
+
+from pymongo import UpdateOne
+
+from kuhcrawl.model import Document
+from kuhcrawl.store.connection import Store
+from kuhcrawl.store.writing import write_all
+from kuhcrawl.visit import now
+
+
+def get_host(store: Store, host: str) -> Document:
+    return store.db.hosts.find_one({"_id": host}) or {}
+
+
+def set_address(store: Store, host: str, address: str) -> None:
+    store.db.hosts.update_one({"_id": host}, {"$set": {"address": address, "resolved_at": now()}}, upsert=True)
+
+
+def trust(store: Store, authorities: Iterable[str]) -> None:
+    """Remember hosts (with any port) that an operator gave as seeds: later runs may fetch them even if private."""
+    write_all(store.db.seed_hosts, [UpdateOne({"_id": name}, {"$set": {}}, upsert=True) for name in set(authorities)])
+
+
+def is_trusted(store: Store, authority: str) -> bool:
+    return store.db.seed_hosts.find_one({"_id": authority}) is not None
+
+
+def get_origin(store: Store, origin: str) -> Document | None:
+    return store.db.origins.find_one({"_id": origin})
+
+
+def save_origin(store: Store, origin: Document) -> None:
+    store.db.origins.replace_one({"_id": origin["_id"]}, origin, upsert=True)
+
+
+def set_spelling(store: Store, origin: str, moved_to: str) -> None:
+    store.db.origins.update_one({"_id": origin}, {"$set": {"moved_to": moved_to}})
+
+
+def get_servers(store: Store, servers: Iterable[str]) -> list[Document]:
+    return list(store.db.servers.find({"_id": {"$in": list(servers)}}))
+
+
+def save_servers(store: Store, servers: Mapping[str, Document]) -> None:
+    write_all(store.db.servers, [UpdateOne({"_id": name}, {"$set": s}, upsert=True) for name, s in servers.items()])

@@ -1,0 +1,169 @@
+"""The `tasks` collection: what each unfinished run has to fetch, and has fetched.
+
+    candidate -> new -> queued -> done        candidate: a drill has not yet chosen it
+                  |       ^                   new:       needs its server, and a place in Redis
+                  v       |                   waiting:   its server's queue in Redis is full
+                  waiting-+                   suspect:   was in flight when workers died; goes alone
+
+Any worker adds tasks and finishes those it holds. Only the run's planner moves them from `new` to `queued`.
+A task is `paid` while it counts against the run's limit and its site's threshold; a redirect's target is `free`.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import MISSING, fields
+
+from pymongo import DeleteOne, UpdateOne
+
+from kuhcrawl import urls
+from kuhcrawl.model import Document
+from kuhcrawl.store.connection import Store
+from kuhcrawl.store.writing import insert_missing, write_all
+from kuhcrawl.visit import Task
+
+OPEN = ["new", "waiting", "queued", "suspect"]
+_DEFAULTS = {field.name: {} if field.default is MISSING else field.default for field in fields(Task)}
+
+
+def pack(task: Task) -> Document:
+    return {name: value for name, default in _DEFAULTS.items() if (value := getattr(task, name)) != default}
+
+
+def unpack(document: Document) -> Task:
+    return Task(**{name: value for name, value in document.items() if name in _DEFAULTS})
+
+
+class Tasks:
+    """The tasks of one run."""
+
+    def __init__(self, store: Store, run: str) -> None:
+        self._tasks, self._run = store.db.tasks, run
+
+    def id(self, task: Task) -> str:
+        task.key = task.key or urls.key(task.url)
+        return f"{self._run}{task.kind[:3]}{task.key}"
+
+    def add(self, tasks: Iterable[Task], state: str = "new") -> int:
+        """Add those that the run does not hold, and return how many. An urgent one hurries a task that is held back."""
+        batch = {self.id(task): task for task in reversed(list(tasks))}
+        if not batch:
+            return 0
+        for known in self._tasks.distinct("_id", {"_id": {"$in": list(batch)}}):
+            task = batch.pop(known)
+            if task.urgent:
+                hurry = {"$set": {"state": "new", "urgent": True, "priority": task.priority}}
+                self._tasks.update_one({"_id": known, "state": {"$in": ["new", "waiting"]}}, hurry)
+        documents = [self._document(task, state) for task in reversed(batch.values())]
+        return len(insert_missing(self._tasks, documents))
+
+    def add_hop(self, source: Task, target: Task, *, paid: bool) -> bool:
+        """Add the target of a redirect. False if the run already has it by another way."""
+        document = self._document(target, "new") | {"free": True, "paid": paid, "via": self.id(source)}
+        if insert_missing(self._tasks, [document]):
+            return True
+        mine = {"$or": [{"state": "candidate"}, {"via": document["via"], "hops": target.hops}]}
+        if self._tasks.replace_one({"_id": document["_id"], "state": "candidate"}, document).matched_count:
+            return True
+        return self._tasks.find_one({"_id": document["_id"], **mine}) is not None
+
+    def settle(self, done: Sequence[tuple[Task, bool]], again: Sequence[Task], *, forget: bool) -> None:
+        """Close `done` (each with whether it stays paid) and reopen `again`. With `forget`, keys can come back."""
+        operations: list[UpdateOne | DeleteOne] = [
+            UpdateOne({"_id": self.id(task), "state": {"$ne": "done"}}, {"$set": {**pack(task), "state": "new"}})
+            for task in again
+        ]
+        for task, paid in done:
+            match, change = {"_id": self.id(task)}, {"state": "done"} if paid else {"state": "done", "paid": False}
+            operations.append(DeleteOne(match) if forget else UpdateOne(match, {"$set": change}))
+        write_all(self._tasks, operations)
+
+    def clear(self) -> None:
+        self._tasks.delete_many({"run": self._run})
+
+    # For the planner
+
+    def new(self, limit: int, *, admitted_only: bool = False) -> list[Document]:
+        admitted = {"$or": [{"paid": True}, {"free": True}]} if admitted_only else {}
+        return list(self._tasks.find(self._in("new") | admitted).sort("priority", -1).limit(limit))
+
+    def waiting(self, server: str, limit: int) -> list[Document]:
+        return list(self._tasks.find(self._in("waiting") | {"server": server}).sort("priority", -1).limit(limit))
+
+    def waiting_servers(self) -> list[str]:
+        return self._tasks.distinct("server", self._in("waiting"))
+
+    def queued(self) -> Iterator[Document]:
+        return self._tasks.find(self._in("queued"), {"ticket": 1})
+
+    def move(self, ids: Sequence[str], state: str, **changes: object) -> None:
+        if ids:
+            match = {"_id": {"$in": ids}, "state": {"$ne": "done"}}
+            self._tasks.update_many(match, {"$set": {"state": state, **changes}})
+
+    def pay(self, ids: Sequence[str]) -> None:
+        if ids:
+            self._tasks.update_many({"_id": {"$in": ids}}, {"$set": {"paid": True}})
+
+    def reopen(self, lost: Iterable[tuple[str, str]], suspect_from: int | None = None) -> None:
+        """Take back (ticket, id) pairs that Redis no longer has. With `suspect_from`, their worker has died."""
+        change: Document = {"state": "new"}
+        if suspect_from is not None:
+            crashes = {"$add": [{"$ifNull": ["$crashes", 0]}, 1]}
+            change = {"crashes": crashes, "state": {"$cond": [{"$gte": [crashes, suspect_from]}, "suspect", "new"]}}
+        write_all(
+            self._tasks,
+            [UpdateOne({"_id": id_, "state": "queued", "ticket": ticket}, [{"$set": change}]) for ticket, id_ in lost],
+        )
+
+    def release_suspect(self, suspect_from: int) -> None:
+        """Let one suspect go, unless one is out."""
+        suspect = self._tasks.find_one(self._in("suspect"), {"_id": 1})
+        out = self._in("new", "waiting", "queued") | {"crashes": {"$gte": suspect_from}}
+        if suspect and not self._tasks.find_one(out, {"_id": 1}):
+            self.move([suspect["_id"]], "new")
+
+    def count(self, *states: str, at_most: int = 0) -> int:
+        return self._tasks.count_documents(self._in(*states), **({"limit": at_most} if at_most else {}))  # type: ignore[arg-type]
+
+    def count_paid(self) -> int:
+        return self._tasks.count_documents(self._in(*OPEN, "done") | {"paid": True})
+
+    # For spiders that spend a budget per site
+
+    def sites(self, *states: str) -> set[str]:
+        return {site for state in states for site in self._tasks.distinct("site", self._in(state))}
+
+    def open_sites(self) -> set[str]:
+        """`new` is read twice, since a retry or a redirect moves work back there while we read."""
+        return self.sites("new", "waiting", "queued", "suspect", "new")
+
+    def paid_keys(self, site: str) -> list[str]:
+        return [task["key"] for task in self._tasks.find(self._in("done") | {"site": site, "paid": True}, {"key": 1})]
+
+    def candidates(self, site: str, limit: int) -> list[Document]:
+        wanted = {"key": 1, "epoch": 1}
+        return list(self._tasks.find(self._in("candidate") | {"site": site}, wanted).limit(limit))
+
+    def promote(self, chosen: Sequence[tuple[str, float]]) -> None:
+        """Make (id, priority) candidates new."""
+        write_all(
+            self._tasks,
+            [
+                UpdateOne({"_id": id_, "state": "candidate"}, {"$set": {"state": "new", "priority": priority}})
+                for id_, priority in chosen
+            ],
+        )
+
+    def pass_over(self, site: str) -> int:
+        """Close a site's candidates unfetched, and return how many."""
+        return self._tasks.delete_many(self._in("candidate") | {"site": site}).deleted_count
+
+    def holds(self, tasks: Iterable[Task]) -> set[str]:
+        """The keys of those that the run has had."""
+        return set(self._tasks.distinct("key", {"_id": {"$in": [self.id(task) for task in tasks]}}))
+
+    def _in(self, *states: str) -> Document:
+        return {"run": self._run, "state": states[0] if len(states) == 1 else {"$in": states}}
+
+    def _document(self, task: Task, state: str) -> Document:
+        head = {"_id": self.id(task), "run": self._run, "state": state, "site": urls.site(task.url)}
+        return head | {"priority": task.priority} | pack(task)

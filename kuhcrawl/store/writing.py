@@ -1,0 +1,30 @@
+"""Bulk writes that are safe to repeat."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pymongo.collection import Collection
+from pymongo.errors import BulkWriteError
+
+from kuhcrawl.model import Document
+
+_DUPLICATE_KEY = 11000
+
+
+def insert_missing(collection: Collection[Document], documents: list[Document]) -> list[Document]:
+    """Insert those whose `_id` is not there yet, and return them."""
+    try:
+        if documents:
+            collection.insert_many(documents, ordered=False)
+    except BulkWriteError as error:
+        failures = error.details["writeErrors"]
+        if any(failure["code"] != _DUPLICATE_KEY for failure in failures):
+            raise
+        known = {failure["index"] for failure in failures}
+        return [document for index, document in enumerate(documents) if index not in known]
+    return documents
+
+
+def write_all(collection: Collection[Document], operations: Sequence[Any]) -> None:
+    if operations:
+        collection.bulk_write(operations, ordered=False)
