@@ -11,11 +11,12 @@ from typing import Any
 from babel import Locale
 from babel.core import get_global
 
+from kuhcrawl.extract.dates import parse_date
 from kuhcrawl.model import LANGUAGES, Document
 
 # Field: its column in the published table, then other names that people give it.
 NAMES = {
-    "title": ("TITEL", "Überschrift"),
+    "title": ("TITEL", "Überschrift", "Name"),
     "url": ("URL", "Link", "Adresse", "Address", "Webadresse", "Internetadresse"),
     "description": ("BESCHREIBUNG", "Kurzbeschreibung"),
     "keywords": ("STICHWORTE", "Stichwörter", "Stichwort", "Schlagworte", "Schlagwörter", "Keyword"),
@@ -63,11 +64,6 @@ def fold(name: str) -> str:
     return re.sub(r"[\W_]", "", tidy(name).casefold().translate(_UMLAUTS))
 
 
-def field_named(name: str) -> str | None:
-    """The field that a column or an element stands for. A remark in brackets does not count."""
-    return _fields().get(fold(re.sub(r"\(.*|\[.*", "", name[:200], flags=re.DOTALL)))
-
-
 def split(text: str) -> list[str]:
     """The items of a list, each once."""
     items: dict[str, str] = {}
@@ -86,7 +82,7 @@ def read_date(text: str) -> datetime | None:
             return datetime(int(text), 1, 1, tzinfo=UTC)
         if re.fullmatch(r"[1-7]\d{4}([.,]\d+)?", text):
             return _EXCEL_EPOCH + timedelta(days=int(text[:5]))
-        return datetime.fromisoformat(text).replace(tzinfo=UTC)
+        return parse_date(text)
     return None
 
 
@@ -109,11 +105,6 @@ def _language(text: str) -> str | None:
 
 def _country(text: str) -> str | None:
     return _countries().get(fold(text)) or _countries().get(fold(re.split(r"[,;/(]", text)[0]))
-
-
-@cache
-def _fields() -> dict[str, str]:
-    return {fold(name): field for field, names in NAMES.items() for name in (field, *names)}
 
 
 @cache

@@ -1,0 +1,70 @@
+"""The `sources` collection. A source's code and HTTP login are kept where analysts cannot read them."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from kuhcrawl.model import Document
+from kuhcrawl.store.connection import Store
+from kuhcrawl.store.locks import Lock
+from kuhcrawl.visit import now
+
+NEW: Document = {"sites": [], "url": None, "icon": None, "max_value": 100} | dict.fromkeys(
+    ("approved", "demoted", "auto_publish"), False
+)
+
+
+def get(store: Store, name: str) -> Document | None:
+    """In any letter case."""
+    return store.db.sources.find_one({"_id": re.compile(f"^{re.escape(name)}$", re.IGNORECASE)})
+
+
+def every(store: Store) -> list[Document]:
+    return list(store.db.sources.find().sort("_id"))
+
+
+def owning(store: Store, sites: Iterable[str]) -> dict[str, Document]:
+    """Site: the source that it belongs to."""
+    found = store.db.sources.find({"sites": {"$in": list(sites)}})
+    return {site: source for source in found for site in source["sites"]}
+
+
+def create(store: Store, name: str) -> None:
+    store.db.sources.update_one({"_id": name}, {"$setOnInsert": NEW | {"added_at": now()}}, upsert=True)
+
+
+def update(store: Store, name: str, fields: Document) -> None:
+    store.db.sources.update_one({"_id": name}, {"$set": fields})
+
+
+def delete(store: Store, name: str) -> None:
+    store.private.sources.delete_one({"_id": name})
+    store.db.sources.delete_one({"_id": name})
+
+
+def secrets(store: Store, name: str) -> Document:
+    """Any of `code`, `user` and `password`."""
+    return store.private.sources.find_one({"_id": name}, {"_id": 0}) or {}
+
+
+def set_secrets(store: Store, name: str, fields: Document) -> None:
+    store.private.sources.update_one({"_id": name}, {"$set": fields}, upsert=True)
+
+
+def tagged_pages(store: Store, sites: list[str]) -> Iterator[Document]:
+    """The stored pages of these sites that have BK tags."""
+    match = {"site": {"$in": sites}, "state": {"$in": ["live", "duplicate"]}, "bk": {"$nin": [None, {}]}}
+    return store.db.pages.find(match, {"url": 1, "bk": 1, "language": 1})
+
+
+@contextmanager
+def locked(store: Store, name: str) -> Iterator[None]:
+    """Editors, the partners spider and crawls of tagged pages change a source's deliveries one at a time."""
+    lock = Lock(store, f"source/{name}")
+    while not lock.acquire():
+        time.sleep(0.1)
+    try:
+        yield
+    finally:
+        lock.release()
