@@ -1,16 +1,15 @@
 """Reads the timetable: lines such as `30 3 * * * feeds all=1`."""
 
-import difflib
-import pkgutil
 import shlex
 from dataclasses import dataclass
 from datetime import datetime
-from importlib import import_module
 
 from cronsim import CronSim, CronSimError
 
 from kuhcrawl.config import Config, number
 from kuhcrawl.errors import BadInput
+from kuhcrawl.frontier.control import SPIDERS
+from kuhcrawl.visit import now
 
 DEFAULT = ("30 3 * * * feeds all=1", "10 * * * * recrawl", "40 * * * * partners")
 DUE_FEEDS = "*/5 * * * * feeds"
@@ -67,16 +66,14 @@ def _parse(line: str) -> Job:
     if end < 6:
         raise ValueError("it needs five fields for the time, then a spider")
     *fields, spider = words[:end]
-    spiders = [module.name for module in pkgutil.iter_modules(import_module("spiders").__path__)]
-    if spider not in spiders:
-        nearest = difflib.get_close_matches(spider, spiders, n=1)
-        raise ValueError(f"there is no spider {spider!r}" + (f" (did you mean {nearest[0]!r}?)" if nearest else ""))
+    if spider not in SPIDERS:
+        raise ValueError(f"there is no spider {spider!r}, only {', '.join(SPIDERS)}")
     if stray := [word for word in words[end:] if "=" not in word]:
         raise ValueError(f"{stray[0]!r} is not NAME=VALUE")
     arguments = dict(word.split("=", 1) for word in words[end:])
     workers = number("workers", arguments.pop("workers", 1), least=1)
     if workers > MAX_WORKERS:
         raise ValueError(f"a job has at most {MAX_WORKERS} workers")
-    if next(CronSim(" ".join(fields), datetime.now().astimezone()), None) is None:
+    if next(CronSim(" ".join(fields), now()), None) is None:
         raise ValueError("that time never comes")
     return Job(" ".join(fields), spider, arguments, workers)

@@ -28,6 +28,10 @@ def up(store: Store, port: int, seeds: Sequence[str] = ()) -> None:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())  # `wait` may hold its lock.
 
+    def tend() -> None:
+        for child in children:
+            child.tend()
+
     def keep_timetable() -> None:
         _repeat(lambda: scheduler.tick(now()), 1, stop)
         scheduler.close()
@@ -42,7 +46,7 @@ def up(store: Store, port: int, seeds: Sequence[str] = ()) -> None:
     ):
         threading.Thread(target=_repeat, args=(chore, seconds, stop), daemon=True).start()
     try:
-        _repeat(lambda: [child.tend() for child in children], 0.25, stop)
+        _repeat(tend, 0.25, stop)
     finally:
         stop.set()
         log.info("Stopping. Unfinished runs go on at their next start.")

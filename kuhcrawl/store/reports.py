@@ -1,0 +1,66 @@
+"""Figures about what is stored. `overview` and `progress` read indexes only; the tallies read whole collections."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from kuhcrawl.model import Document
+from kuhcrawl.store.connection import Store, reaching_mongo
+from kuhcrawl.visit import now
+
+COLLECTIONS = ("pages", "bodies", "links", "sites", "feeds", "entries", "listings", "sources", "runs")
+
+
+def sizes(store: Store) -> dict[str, int]:
+    return {name: store.db[name].estimated_document_count() for name in COLLECTIONS}
+
+
+def overview(store: Store, days: int = 30, limit: int = 10) -> Document:
+    """Sizes, new pages on each of the last days, sites per track, and the feeds and servers that fail."""
+    db, today = store.db, now().replace(hour=0, minute=0, second=0, microsecond=0)
+    starts = [today - timedelta(days=back) for back in reversed(range(days))]
+    spans = {start.date(): {"first_seen": {"$gte": start, "$lt": start + timedelta(days=1)}} for start in starts}
+    return {
+        "sizes": sizes(store),
+        "new_pages": [{"day": day, "pages": db.pages.count_documents(span)} for day, span in spans.items()],
+        "tracks": {track: db.sites.count_documents({"track": track}) for track in ("realtime", "slow")},
+        "failing_feeds": list(db.feeds.find({"state": "failing"}, limit=limit)),
+        "failing_feeds_total": db.feeds.count_documents({"state": "failing"}),
+        "failing_servers": list(db.servers.find({"failures": {"$gt": 0}}, limit=limit, sort=[("failures", -1)])),
+        "failing_servers_total": db.servers.count_documents({"failures": {"$gt": 0}}),
+    }
+
+
+def progress(store: Store) -> list[Document]:
+    """The unfinished runs, and each spider's last finished one."""
+    runs = store.db.runs
+    last = (
+        runs.find_one({"state": "finished", "spider": name}, sort=[("finished_at", -1)])
+        for name in runs.distinct("spider")
+    )
+    return [*runs.find({"state": "running"}), *filter(None, last)]
+
+
+def last_crawl(store: Store) -> Document | None:
+    """The newest run that followed links, or else the newest of any kind."""
+    newest = [("started_at", -1)]
+    wide = {"spider": {"$in": ["drill", "discovery", "sitemap"]}}
+    return store.db.runs.find_one(wide, sort=newest) or store.db.runs.find_one(sort=newest)
+
+
+def tally(store: Store, collection: str, *fields: str, match: Document | None = None) -> Iterator[Document]:
+    """Each combination of values that these fields have, with its `count`. A missing field is None."""
+    group = {"_id": {name: {"$ifNull": [f"${name}", None]} for name in fields}, "count": {"$sum": 1}}
+    for row in store.db[collection].aggregate([{"$match": match or {}}, {"$group": group}], allowDiskUse=True):
+        yield {**row["_id"], "count": row["count"]}
+
+
+def ping(store: Store) -> str:
+    """MongoDB's version. Raises `Unreachable`."""
+    with reaching_mongo():
+        return str(store.db.client.server_info()["version"])
+
+
+def free_bytes(store: Store) -> int | None:
+    """On MongoDB's disk. A cluster's router does not tell."""
+    stats = store.db.command("dbStats")
+    return int(stats["fsTotalSize"] - stats["fsUsedSize"]) if "fsTotalSize" in stats else None
