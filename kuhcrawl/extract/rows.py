@@ -45,7 +45,7 @@ class Catalogue:
     base_url: str | None = None
     language: str = "en"  # Of the problems.
     progress: Callable[[int], None] | None = None  # Told the number of rows read so far.
-    format: str = "table"  # Or xml, or rss.
+    format: str = "table"  # Or xml, rss or tags.
     header: dict[str, str] = field(default_factory=dict)
     listings: list[Document] = field(default_factory=list)
     problems: list[Document] = field(default_factory=list)
@@ -83,7 +83,7 @@ class Catalogue:
         _find_stuffing(raw, values, report)
         self._hold_to_agreement(values, report)
         # An age in a column of the partner's own naming serves the age filter too.
-        age = convert({"audience": text for name, text in extra.items() if fold(name) in ("alter", "age")})
+        age = convert({"audience": " ".join(text for name, text in extra.items() if fold(name) in ("alter", "age"))})
         blank: Document = {name: [] if name in LISTS else None for name in NAMES}
         return self.listings.append(blank | {"description": ""} | age | values | {"url": url, "extra": extra})
 

@@ -29,6 +29,11 @@ def find(store: Store, source: str | None, *states: str) -> list[Document]:
     return list(store.db.deliveries.find(match).sort(["published_at", "received_at"]))
 
 
+def latest(store: Store, table: Document) -> Document | None:
+    """The delivery that was last published in a source's table."""
+    return store.db.deliveries.find_one({"source": table["source"], "table": table["table"], "state": "published"})
+
+
 def begin(store: Store, about: Document) -> Document:
     delivery = {**about, "_id": secrets.token_hex(4), "state": "receiving", "received_at": now()}
     store.db.deliveries.insert_one(delivery)
@@ -56,10 +61,13 @@ def add_rows(store: Store, delivery: Document, listings: Iterable[Document]) -> 
         )
 
 
-def drop_rows(store: Store, delivery: Document, keys: list[str]) -> None:
-    store.db.delivery_rows.delete_many({"delivery": delivery["_id"], "listing.key": {"$in": keys}})
-    if not store.db.delivery_rows.find_one({"delivery": delivery["_id"]}):
-        drop(store, delivery)
+def drop_tags(store: Store, source: str, field: str, values: list[str]) -> None:
+    """Take the rows with one of these keys or sites out of the waiting delivery of meta tags."""
+    for delivery in find(store, source, "waiting") if values else ():
+        if delivery["origin"] == "tags":
+            store.db.delivery_rows.delete_many({"delivery": delivery["_id"], f"listing.{field}": {"$in": values}})
+            if not store.db.delivery_rows.find_one({"delivery": delivery["_id"]}):
+                drop(store, delivery)
 
 
 def placed(table: Document, listing: Document) -> Document:
@@ -86,21 +94,21 @@ def changed_fields(before: Document, after: Document) -> list[str]:
     return [name for name in CONTENT if before[name] != after[name]]
 
 
-def difference(store: Store, delivery: Document) -> tuple[list[Change], int]:
-    """What publishing would change, and how many listings the table has now."""
-    live = current(store, delivery)
-    size = len(live)
+def difference(store: Store, delivery: Document) -> list[Change]:
+    """What publishing would change."""
+    rows = [row["listing"] for row in store.db.delivery_rows.find({"delivery": delivery["_id"]})]
+    is_small_addition = not delivery["replaces"] and len(rows) < 1000
+    live = current(store, delivery, [row["key"] for row in rows] if is_small_addition else None)
     limit = (store.db.sources.find_one({"_id": delivery["source"]}) or {}).get("max_value", 100)
     found: list[Change] = []
-    for row in store.db.delivery_rows.find({"delivery": delivery["_id"]}):
-        after = row["listing"]
+    for after in rows:
         after["value"] = after["value"] and min(after["value"], limit)  # The limit may have fallen since.
         before = live.pop(after["_id"], None)
         if after["state"] == "gone":
             found += [(before, None)] if before else []
         elif not before or changed_fields(before, after):
             found.append((before, after))
-    return found + [(before, None) for before in live.values() if delivery["replaces"]], size
+    return found + [(before, None) for before in live.values() if delivery["replaces"]]
 
 
 def publish(store: Store, delivery: Document, found: list[Change]) -> None:
@@ -112,7 +120,8 @@ def publish(store: Store, delivery: Document, found: list[Change]) -> None:
 
     store.db.delivery_changes.delete_many({"delivery": delivery["_id"]})
     store.db.delivery_changes.insert_many(record(*change) for change in found)
-    update(store, delivery, {"state": "publishing", "published_at": now()})
+    former_file = (latest(store, delivery) or {}).get("file")
+    update(store, delivery, {"state": "publishing", "published_at": now(), "former_file": former_file})
     finish(store, delivery["source"])
 
 
@@ -125,9 +134,8 @@ def finish(store: Store, source: str) -> None:
         merge = {"into": "listings", "whenMatched": "replace"}
         store.db.delivery_changes.aggregate([*stages, {"$set": changes.token()}, {"$merge": merge}])
         store.db.delivery_rows.delete_many({"delivery": delivery["_id"]})
-        for older in find(store, source, "published"):
-            if older["table"] == delivery["table"]:
-                drop(store, older)
+        if older := latest(store, delivery):
+            drop(store, older)
         update(store, delivery, {"state": "published"})
 
 

@@ -38,7 +38,7 @@ def counts(store: Store, source: str) -> dict[str, dict[str, int]]:
 def waiting(store: Store, source: str | None = None) -> tuple[list[Document], set[str]]:
     """What approval would do: the listings that it adds or changes, and the `_id`s of those it replaces or removes."""
     sound = (delivery for delivery in deliveries.find(store, source, "waiting") if not delivery["damaged"])
-    found = [change for delivery in sound for change in deliveries.difference(store, delivery)[0]]
+    found = [change for delivery in sound for change in deliveries.difference(store, delivery)]
     coming = [after for before, after in found if after and not (before and before["state"] == "dead")]
     return coming, {before["_id"] for before, _ in found if before}
 
@@ -53,12 +53,9 @@ def cap(store: Store, source: str, limit: int) -> None:
     )
 
 
-def withdraw(store: Store, source: str, **match: object) -> None:
-    """Remove a source's listings, or those whose fields have one of the given values."""
-    among = {name: {"$in": values} for name, values in match.items()}
-    store.db.listings.update_many(
-        {"source": source} | among | _PUBLISHED, {"$set": {"state": "gone", **changes.token()}}
-    )
+def withdraw(store: Store, source: str, only: Document | None = None) -> None:
+    match = {"source": source} | (only or {}) | _PUBLISHED
+    store.db.listings.update_many(match, {"$set": {"state": "gone", **changes.token()}})
 
 
 def purge(store: Store, source: str) -> None:
