@@ -1,34 +1,33 @@
-"""Cuts the body of a page into blocks of text, and notes which elements enclose them and what those are called."""
+"""Cuts the body of a page into blocks of text, and notes the elements that enclose them."""
 
-import re
-from dataclasses import dataclass, field
-from enum import IntEnum
-from functools import lru_cache
+from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
-_MAX_DEPTH = 200
+from kuhcrawl.extract.roles import CLUTTER, COMMENTS, PLAIN, TAG_ROLES, role_of
+
 MAX_BLOCKS = 50_000
+LINE_BREAK = "\u2028"  # Stands for <br>; line ends in the source mean nothing.
+_MAX_DEPTH = 200
 
-
-class Role(IntEnum):
-    """What an element's tag, class or style says about the text in it."""
-
-    NONE = 0
-    CONTENT = 1
-    CLUTTER = 2  # Unless it turns out to hold the content: `has-sidebar` wraps whole pages.
-    COMMENTS = 3
-    HIDDEN = 4  # Until a script shows it, as with tabs and menus.
-    CONCEALED = 5  # In a way that only serves to deceive.
+_INLINE = frozenset((
+    "a", "abbr", "acronym", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i", "ins",
+    "kbd", "mark", "nobr", "q", "rb", "ruby", "s", "samp", "small", "span", "strike", "strong", "sub", "sup", "time",
+    "tt", "u", "var",
+))  # fmt: skip
+_SKIPPED = frozenset((
+    "-comment", "audio", "button", "canvas", "embed", "iframe", "img", "input", "link", "meta", "noembed", "noframes",
+    "noscript", "object", "picture", "rp", "rt", "select", "template", "textarea", "title", "video", "wbr",
+))  # fmt: skip
 
 
 @dataclass(slots=True)
 class Block:
     text: str  # As in the source.
-    size: int  # Characters, runs of white space counted once.
+    size: int  # Characters, with runs of white space counted once.
     linked: int  # How many of them are in links.
     tag: str
-    role: Role = Role.NONE
+    role: int = PLAIN  # Set once the block is known not to be content.
 
 
 @dataclass(slots=True)
@@ -37,193 +36,59 @@ class Box:
 
     start: int
     end: int
-    role: Role
+    role: int
     tag: str
 
 
-_INLINE = frozenset(
-    [
-        "a",
-        "abbr",
-        "acronym",
-        "b",
-        "bdi",
-        "bdo",
-        "big",
-        "cite",
-        "code",
-        "data",
-        "del",
-        "dfn",
-        "em",
-        "font",
-        "i",
-        "ins",
-        "kbd",
-        "mark",
-        "nobr",
-        "q",
-        "s",
-        "samp",
-        "small",
-        "span",
-        "strike",
-        "strong",
-        "sub",
-        "sup",
-        "time",
-        "tt",
-        "u",
-        "var",
-        "wbr",
-        "ruby",
-        "rb",
-    ]
-)
-_SKIPPED = frozenset(
-    [
-        "-comment",
-        "img",
-        "input",
-        "hr",
-        "meta",
-        "link",
-        "select",
-        "button",
-        "textarea",
-        "iframe",
-        "object",
-        "embed",
-        "video",
-        "audio",
-        "canvas",
-        "map",
-        "picture",
-        "source",
-        "title",
-        "template",
-        "noscript",
-        "rt",
-        "rp",
-    ]
-)
-_TAG_ROLES = dict.fromkeys(["nav", "aside", "footer", "menu", "dialog", "figcaption", "label", "form"], Role.CLUTTER)
-_TAG_ROLES |= {"main": Role.CONTENT}
-_ARIA_CLUTTER = frozenset(
-    ["navigation", "banner", "complementary", "contentinfo", "dialog", "alertdialog", "search", "menu", "toolbar"]
-)
-_CLUTTER = re.compile(
-    r"\b(?:ads?|adv|advert\w*|werbung|anzeige|banner|sponsor\w*|promo\w*|outbrain|taboola|nav|navi|\w*navigation|navbar"
-    r"|subnav|\w*menue?|breadcrumbs?|pager|pagination|\w*sidebar\w*|aside|rail|widget|\w*footer|foot|masthead|toolbar"
-    r"|shar(?:e|ing|iff)\w*|social\w*|follow|newsletter\w*|subscri\w+|signup|login|cookies?\w*|consent|gdpr|modal|popup"
-    r"|overlay|related\w*|recommend\w*|popular|trending|teasers?|more|next|prev|previous|tags|tagcloud|categories|meta"
-    r"|metadata|postmeta\w*|byline|author\w*|autor\w*|bio|date|timestamp|\w*caption\w*|credits?|copyright|disclaimer|gallery|slideshow"
-    r"|carousel|skip|sr only|screen reader|visually ?hidden|noprint|print|btn|button|cta|search|rating|headerlink|editsection)\b"
-)
-_COMMENTS = re.compile(r"\b(?:comments?|comment(?:list|form)|kommentare?|disqus|respond|replies)\b")
-_CONTENT = re.compile(r"\b(?:(?:article|entry|post|story|news|blog) ?(?:body|content|text)|main content|body ?text)$")
-_DESCRIPTIVE = re.compile(r"(?:tag|category|has|with|no|is|js|format|type|topic|section|post_tag)[-_]")
-_HIDDEN = re.compile(r"display:none|visibility:hidden")
-_CONCEALED = re.compile(
-    r"font-size:[01](?:px|pt)?(?:[;!]|$)|(?:left|top|indent):-\d{4}|(?<![\w-])(?:opacity:0(?:[;!]|$)|color:transparent)"
-    r"|(?<![\w-])(?:height|width):[01](?:px)?;.*overflow:hidden|overflow:hidden.*;(?:height|width):[01](?:px)?(?:;|$)"
-)
-
-
-@dataclass(slots=True)
 class Layout:
-    blocks: list[Block] = field(default_factory=list)
-    boxes: list[Box] = field(default_factory=list)  # An element comes after those in it.
+    def __init__(self, body: LexborNode) -> None:
+        self.blocks: list[Block] = []
+        self.boxes: list[Box] = []  # An element comes after those in it.
+        self._parts: list[str] = []
+        self._linked = 0
+        self._box(body, "body", PLAIN, 0, False)
 
-
-def read_layout(body: LexborNode) -> Layout:
-    layout = Layout()
-    blocks, boxes = layout.blocks, layout.boxes
-    parts: list[str] = []
-    links: list[str] = []
-
-    def flush(tag: str) -> None:
-        text = "".join(parts)
-        parts.clear()
-        if size := len(" ".join(text.split())):
-            blocks.append(Block(text, size, len(" ".join("".join(links).split())) if links else 0, tag))
-        links.clear()
-
-    def walk(parent: LexborNode, within: str, depth: int, in_link: bool) -> None:
+    def _walk(self, parent: LexborNode, within: str, depth: int, in_link: bool) -> None:
+        parts = self._parts
         for node in parent.iter(include_text=True):
             tag = node.tag or ""
-            if tag == "-text" or (depth > _MAX_DEPTH and tag not in _SKIPPED):
+            if tag == "-text" or depth > _MAX_DEPTH:
                 text = node.text_content or node.text(separator=" ")
                 if parts or not text.isspace():
                     parts.append(text)
                     if in_link:
-                        links.append(text)
+                        self._linked += len(" ".join(text.split()))
             elif tag == "br":
-                parts.append("\u2028")
-            elif tag not in _SKIPPED and len(blocks) < MAX_BLOCKS:
-                enter(node, tag, within, depth + 1, in_link)
+                parts.append(LINE_BREAK)
+            elif tag not in _SKIPPED:
+                attributes = node.attributes
+                role = role_of(tag, attributes) if attributes else TAG_ROLES.get(tag, PLAIN)
+                # Within a sentence, a name or a date is part of the sentence.
+                if tag in _INLINE and (not role or (parts and role <= COMMENTS)):
+                    self._walk(node, within, depth + 1, in_link or (tag == "a" and "href" in attributes))
+                elif len(self.blocks) < MAX_BLOCKS:
+                    if parts:
+                        self._flush(within)
+                    self._box(node, tag, role, depth + 1, in_link or tag == "a")
 
-    def enter(node: LexborNode, tag: str, within: str, depth: int, in_link: bool) -> None:
-        attributes = node.attributes
-        role = _role(tag, attributes) if attributes else _TAG_ROLES.get(tag, Role.NONE)
-        if tag in _INLINE and (not role or (parts and role is Role.CLUTTER)):
-            walk(node, within, depth, in_link or (tag == "a" and "href" in attributes))
-            return
-        if parts:
-            flush(within)
-        start = len(blocks)
-        walk(node, tag, depth, in_link or tag == "a")
-        if parts:
-            flush(tag)
-        if len(blocks) > start:
-            boxes.append(Box(start, len(blocks), role, tag))
+    def _box(self, node: LexborNode, tag: str, role: int, depth: int, in_link: bool) -> None:
+        if CLUTTER <= role <= COMMENTS and depth < 50:
+            # Menus hold most of a page's elements. What cannot be the content is taken in one piece.
+            text = node.text(separator=" ", strip=True, skip_empty=True)
+            if len(text) < 40 or not node.css_first("h1" if role == COMMENTS else "h1, p, br"):
+                if text.strip():
+                    self.blocks.append(Block(text, len(text), 0, tag, role))
+                return
+        start = len(self.blocks)
+        self._walk(node, tag, depth, in_link)
+        if self._parts:
+            self._flush(tag)
+        if len(self.blocks) > start:
+            self.boxes.append(Box(start, len(self.blocks), role, tag))
 
-    walk(body, "body", 0, False)
-    flush("body")
-    boxes.append(Box(0, len(blocks), Role.NONE, "body"))
-    return layout
-
-
-def _role(tag: str, attributes: dict[str, str | None]) -> Role:
-    if (style := attributes.get("style")) and (role := _style_role(style[:500])):
-        return role
-    if "hidden" in attributes:
-        return Role.HIDDEN
-    if tag in _TAG_ROLES:
-        return _TAG_ROLES[tag]
-    if aria := attributes.get("role"):
-        if aria in _ARIA_CLUTTER:
-            return Role.CLUTTER
-        if aria == "main":
-            return Role.CONTENT
-    if attributes.get("itemprop") == "articleBody":
-        return Role.CONTENT
-    names, identifier = attributes.get("class"), attributes.get("id")
-    role = _names_role(names[:300]) if names else Role.NONE
-    return (
-        max(role, _names_role(identifier[:100])) if identifier and tag in ("div", "ul", "ol", "td", "table") else role
-    )
-
-
-@lru_cache(maxsize=2000)
-def _style_role(style: str) -> Role:
-    style = "".join(style.lower().split())
-    return Role.HIDDEN if _HIDDEN.search(style) else Role.CONCEALED if _CONCEALED.search(style) else Role.NONE
-
-
-@lru_cache(maxsize=10_000)
-def _names_role(names: str) -> Role:
-    roles = set(map(_name_role, names.split()))
-    return Role.CONTENT if Role.CONTENT in roles else max(roles, default=Role.NONE)
-
-
-@lru_cache(maxsize=20_000)
-def _name_role(name: str) -> Role:
-    if _DESCRIPTIVE.match(name):
-        return Role.NONE
-    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
-    if _COMMENTS.search(words):
-        return Role.COMMENTS
-    if _CLUTTER.search(words):
-        return Role.CLUTTER
-    return Role.CONTENT if _CONTENT.search(words) else Role.HIDDEN if words in ("hidden", "hide") else Role.NONE
+    def _flush(self, tag: str) -> None:
+        text = "".join(self._parts)
+        if size := len(" ".join(text.split())):
+            self.blocks.append(Block(text, size, self._linked, tag))
+        self._parts.clear()
+        self._linked = 0

@@ -2,60 +2,115 @@
 
 from itertools import accumulate
 
-from kuhcrawl.extract.blocks import Block, Box, Layout, Role
+from kuhcrawl.extract.blocks import LINE_BREAK, Block, Box, Layout
 from kuhcrawl.extract.clean import clean
+from kuhcrawl.extract.roles import CLUTTER, COMMENTS, CONTENT, HIDDEN
 
 MAX_TEXT_CHARS = 500_000
-_HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
-_LITTLE = 200  # With less prose than this, a page is an index or a stub, and all that it says counts.
+_LITTLE = 150  # With less prose than this, a page is an index or a stub, and all that it says counts.
 
 
-def main_blocks(layout: Layout) -> list[Block]:
-    """Also sets the `role` of each block that is set aside."""
+def main_blocks(layout: Layout, headline: int | None) -> list[Block]:
+    """`headline` is the number of the block that shows the title. Sets the `role` of each block that is set aside."""
     blocks = layout.blocks
-    _set_aside(layout)
-    totals = [0.0, *accumulate(map(_worth, blocks))]
-    best = max(layout.boxes, key=lambda box: totals[box.end] - totals[box.start])
-    chosen = [block for block in blocks[best.start : best.end] if not block.role and block.linked < 0.8 * block.size]
-    if sum(map(_prose, chosen)) < _LITTLE:
-        visible = [block for block in blocks if block.role < Role.HIDDEN]
-        return [block for block in visible if not block.role] or visible or blocks
-    return chosen
+    prose = _set_aside(layout)
+    if prose[-1] >= _LITTLE:
+        box = _best_box(layout, prose, headline)
+        chosen = [block for block in blocks[box.start : box.end] if _is_text(block)]
+        links = sum(block.linked for block in blocks[box.start : box.end] if not block.role)
+        if links < 2 * sum(block.size for block in chosen) and not _is_index(blocks, prose[-1]):
+            return _lead(blocks, box, headline) + _trimmed(chosen)
+    for worst in (CONTENT, CLUTTER, HIDDEN):
+        kept = [block for block in blocks if block.role <= worst or block.role == COMMENTS]
+        if kept:
+            return kept
+    return []
 
 
 def join(blocks: list[Block]) -> str:
     """One line for each paragraph."""
     lines, size = [], 0
     for block in blocks:
-        lines += [clean(line) for line in block.text[:MAX_TEXT_CHARS].split("\u2028")]
+        lines += [clean(line) for line in block.text[:MAX_TEXT_CHARS].split(LINE_BREAK)]
         if (size := size + block.size) > MAX_TEXT_CHARS:
             break
     return "\n".join(filter(None, lines))[:MAX_TEXT_CHARS]
 
 
+def _set_aside(layout: Layout) -> list[int]:
+    """Returns the running total of the prose that is left."""
+    blocks = layout.blocks
+    weights = [0, *accumulate(0 if block.role else _prose(block) + 0.05 * block.size for block in blocks)]
+    marked = len(blocks)
+    for box in reversed(layout.boxes):
+        if box.role >= CLUTTER and (box.start < marked or box.role >= HIDDEN):
+            share = (weights[box.end] - weights[box.start]) / (weights[-1] or 1)
+            if share <= 0.5:
+                marked = min(marked, box.start)
+                for block in blocks[box.start : box.end]:
+                    block.role = max(block.role, box.role)
+    return [0, *accumulate(0 if block.role else _prose(block) for block in blocks)]
+
+
+def _best_box(layout: Layout, prose: list[int], headline: int | None) -> Box:
+    totals = [0.0, *accumulate(map(_worth, layout.blocks))]
+    best = max(layout.boxes, key=lambda box: totals[box.end] - totals[box.start])
+    # The publisher's own word for the content counts, if most of the prose is there.
+    least = 0.6 * (prose[best.end] - prose[best.start])
+    for box in layout.boxes:
+        if (box.role == CONTENT or box.tag in ("article", "main")) and prose[box.end] - prose[box.start] > least:
+            return box if best.start <= box.start and box.end <= best.end else best
+    return best
+
+
+def _lead(blocks: list[Block], box: Box, headline: int | None) -> list[Block]:
+    """The headline and the prose after it, where the chosen element leaves them out."""
+    if headline is None or box.start <= headline < box.end:
+        return []
+    following = blocks[headline + 1 : box.start if headline < box.start else None][:20]
+    return [blocks[headline], *(block for block in following if _is_text(block) and _is_sentence(block))]
+
+
+def _trimmed(blocks: list[Block]) -> list[Block]:
+    """Without the headings at the end, whose lists of links were dropped."""
+    while blocks and blocks[-1].tag in ("h2", "h3", "h4", "h5", "h6"):
+        blocks.pop()
+    return blocks
+
+
+def _is_index(blocks: list[Block], prose: int) -> bool:
+    return prose < 600 and sum(block.linked for block in blocks if not block.role) > 8 * prose
+
+
+def _is_text(block: Block) -> bool:
+    return not block.role and block.linked < 0.8 * block.size
+
+
+def _is_sentence(block: Block) -> bool:
+    return block.size > 80 or (block.size > 10 and block.text.rstrip().endswith((".", "!", "?")))
+
+
 def _prose(block: Block) -> int:
-    return max(0, block.size - 2 * block.linked - 30)
+    size = block.size - 2 * block.linked - 30
+    return size if size > 0 else 0
 
 
 def _worth(block: Block) -> float:
     if block.role:
-        return -0.1 * min(block.size, 100)
+        return -5
     if block.linked > block.size / 2:
         return -0.5 * block.size - 10
-    return _prose(block) or -2
+    return _prose(block) or (2 if block.tag in ("li", "td", "dd", "dt", "pre", "p") else -2)
 
 
-def _set_aside(layout: Layout) -> None:
+def byline_blocks(layout: Layout, main: list[Block]) -> list[Block]:
+    """The blocks in which an author or a date may stand, the likeliest first."""
+    if not main:
+        return []
+    numbers = {id(block): number for number, block in enumerate(layout.blocks)}
+    start, end = numbers[id(main[0])], numbers[id(main[-1])]
     blocks = layout.blocks
-    for box in layout.boxes:
-        if box.role is Role.COMMENTS and not any(block.tag == "h1" for block in blocks[box.start : box.end]):
-            _mark(blocks, box)
-    prose = [0, *accumulate(0 if block.role else _prose(block) for block in blocks)]
-    for box in layout.boxes:
-        if box.role >= Role.CLUTTER and prose[box.end] - prose[box.start] <= 0.5 * prose[-1]:
-            _mark(blocks, box)
-
-
-def _mark(blocks: list[Block], box: Box) -> None:
-    for block in blocks[box.start : box.end]:
-        block.role = max(block.role, box.role)
+    around = (
+        blocks[start : start + 8] + blocks[max(0, start - 4) : start][::-1] + blocks[max(start + 8, end - 2) : end + 6]
+    )
+    return [block for block in around if block.role < COMMENTS]

@@ -7,7 +7,12 @@ from typing import Any
 
 from resiliparse.parse.lang import detect_fast
 
+from kuhcrawl.model import LANGUAGES
+
+_SAMPLE_CHARS = 700
 _SAME = {"nb": "no", "nn": "no"}
+# Head starts in log-likelihood. They decide a sentence or two, and are small beside the evidence of a paragraph.
+_COMMON_BONUS, _DECLARED_BONUS = 6, 10
 _loading = threading.Lock()
 
 
@@ -15,18 +20,27 @@ def detect_language(text: str, declared: str | None = None) -> str | None:
     """An ISO 639-1 code (`no` for both kinds of Norwegian); None if neither the text nor the hint tells."""
     match = re.match(r"\s*([a-z]{2})(?![a-z])", (declared or "").lower())
     hint = _SAME.get(match[1], match[1]) if match else None
-    sample = text[:1000]
-    if len(re.findall(r"[^\W\d]", sample[:200])) < 10:
+    sample = text
+    if len(text) > _SAMPLE_CHARS:  # A notice or a quotation in one place should not decide.
+        sample = " ".join(text[len(text) * part // 4 :][: _SAMPLE_CHARS // 4] for part in range(4))
+    if sum(map(str.isalpha, sample[:60] + sample[60:][-60:])) < 8:
         return hint
-    if len(sample) > 200 and hint not in (None, "da", "no") and detect_fast(sample)[0] == hint:
+    # The quick detector is 20 times as fast, and good enough to confirm a hint, but for the closest of relatives.
+    if len(sample) > 200 and hint not in (None, "da", "no", "ru") and detect_fast(sample)[0] == hint:
         return hint
     with _loading:
         model = _model()
-    return str(model.classify(sample)[0])
+    scores: dict[str, float] = {}
+    for label, score in model.rank(sample):
+        if len(label) == 2:
+            code = _SAME.get(label, label)
+            scores.setdefault(code, score + _COMMON_BONUS * (code in LANGUAGES) + _DECLARED_BONUS * (code == hint))
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] > -1e30 else hint  # The model knew nothing in the text.
 
 
 @cache
 def _model() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # 0.7 s and 75 MB.
 
     return LanguageIdentifier.from_model_file(MODEL_FILE)

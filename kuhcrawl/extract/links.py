@@ -34,18 +34,18 @@ def read_links(page: Page, tree: LexborHTMLParser, meta: Meta, base: str) -> Non
     feeds: dict[str, str] = {}
     followed: dict[str, None] = {}
     origin = urls.origin(base)
-    for node in tree.css("link[rel][href]"):
+    for node in tree.tags("link"):
         _read_link_tag(page, node, base, feeds, followed)
-    for node in tree.css("a[href], area[href]"):
+    for node in tree.tags("a") + tree.tags("area"):
         attributes = node.attrs
-        if len(followed) >= MAX_LINKS or not (url := _resolve(attributes["href"] or "", base, origin)):
+        if len(followed) >= MAX_LINKS or not (url := _resolve(attributes.get("href") or "", base, origin)):
             continue
         if (rel := attributes.get("rel")) and not _read_rel(page, node, url, rel.lower().replace(",", " ").split()):
             continue
         if ("feed" in url or "rss" in url or "atom" in url) and _FEED_URL.search(url):
             feeds.setdefault(url, text_of(node, 200))
         followed[url] = None
-    others = [node.attrs["src"] or "" for node in tree.css("frame[src], iframe[src]")[:100]]
+    others = [node.attrs.get("src") or "" for node in (tree.tags("frame") + tree.tags("iframe"))[:100]]
     others += [match[1].strip() for value in meta.all("refresh") if (match := _REFRESH.match(value))]
     followed.update((url, None) for other in others if (url := _resolve(other, base, origin)))
     page.links = list(followed)
@@ -63,11 +63,11 @@ def _resolve(href: str, base: str, origin: str) -> str | None:
 
 
 def _read_link_tag(page: Page, node: LexborNode, base: str, feeds: dict[str, str], followed: dict[str, None]) -> None:
-    rel = (node.attrs["rel"] or "").lower().split()
+    rel = (node.attrs.get("rel") or "").lower().split()
     if {"alternate", "feed", "canonical", "me", "next"}.isdisjoint(rel):
         return
     attributes = node.attributes
-    if not (url := _resolve((attributes["href"] or "").strip(), base, urls.origin(base))):
+    if not (url := _resolve((attributes.get("href") or "").strip(), base, urls.origin(base))):
         return
     kind = (attributes.get("type") or "").lower().partition(";")[0].strip()
     if "canonical" in rel:

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from kuhcrawl.errors import Refused
 from kuhcrawl.extract.charset import to_utf8
 from kuhcrawl.extract.clean import clean
+from kuhcrawl.extract.roles import style_role
 
 MAX_TAGS = 200_000  # What follows them is not read.
 MAX_DEPTH = 400  # Tags that are nested more deeply are dropped; their text stays.
@@ -24,6 +25,7 @@ _NEVER_NESTED = frozenset(
 )
 _ITEMS = frozenset((b"li", b"dd", b"dt"))
 _FORMATTING = frozenset(b"b big code em font i nobr s small strike strong tt u".split())
+_STYLE_RULE = re.compile(r"(?:^|(?<=\}))\s*+([a-z]*[.#][A-Za-z][\w-]*)\s*\{([^{}]*)\}")
 _TITLE = re.compile(rb"<title(?:\s[^<>]{0,200})?>[^<]*+(?!</title)", re.IGNORECASE)
 _AFTER_TITLE = re.compile(rb"<(/title|title>|meta\s|link\s|/head)", re.IGNORECASE)
 
@@ -43,6 +45,16 @@ def parse(body: bytes, content_type: str = "") -> tuple[LexborHTMLParser, str]:
     if tags > 6000 or (tags > 1000 and html.count(b"</") < tags / 4):
         html = _flatten(html)
     return LexborHTMLParser(_close_title(html)), encoding
+
+
+def inline_hiding_styles(tree: LexborHTMLParser) -> None:
+    """Move the simple rules of small style sheets that hide something onto their elements, where `roles` sees them."""
+    sheet = "".join(node.text() for node in tree.tags("style")[:10])
+    if len(sheet) < 3000:
+        for selector, rules in _STYLE_RULE.findall(sheet.partition("@media")[0]):
+            if style_role(rules):
+                for node in tree.css(selector)[:100]:
+                    node.attrs["style"] = rules
 
 
 def select(tree: LexborHTMLParser, selectors: str) -> list[LexborNode]:

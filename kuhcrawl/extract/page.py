@@ -1,20 +1,28 @@
 """Reads a web page."""
 
 import re
+from collections.abc import Iterable
+from typing import cast
+
+from selectolax.lexbor import LexborNode
 
 from kuhcrawl import urls
-from kuhcrawl.extract import byline, content, links, markup, structured
+from kuhcrawl.extract import content, links, markup, structured
 from kuhcrawl.extract.bk import read_bk
-from kuhcrawl.extract.blocks import read_layout
+from kuhcrawl.extract.blocks import Block, Layout
+from kuhcrawl.extract.byline import read_author
 from kuhcrawl.extract.cards import read_cards
-from kuhcrawl.extract.clean import clean, distinct
+from kuhcrawl.extract.clean import distinct
 from kuhcrawl.extract.geo import read_places
 from kuhcrawl.extract.head import Meta
 from kuhcrawl.extract.language import detect_language
+from kuhcrawl.extract.published import read_published
+from kuhcrawl.extract.roles import CONCEALED, HIDDEN
 from kuhcrawl.extract.structured import kind, texts
-from kuhcrawl.extract.title import choose_title
+from kuhcrawl.extract.title import read_title
 from kuhcrawl.model import Document, Page
 from kuhcrawl.policy.duplicate import content_hash
+from kuhcrawl.policy.spam import Evidence, broken_rule
 
 VERSION = 1  # Raise it when a change should reach stored pages: `kuhcrawl reextract` then reads them again.
 MAX_KEYWORDS = 50
@@ -29,44 +37,48 @@ _STORED = (
 def read_page(body: bytes, url: str, content_type: str = "") -> Page:
     """Raises `Refused` for a body that is no page."""
     tree, encoding = markup.parse(body, content_type)
-    root = tree.tags("html")[0]
+    root = cast(LexborNode, tree.root)
     meta, base = Meta(tree), links.base_of(tree, url)
     robots = meta.robots()
     page = Page(encoding=encoding, noindex="noindex" in robots, nofollow="nofollow" in robots)
-    page.microdata = structured.read_items(tree, base)
+    json_ld = list(structured.json_ld(tree))
+    markup.inline_hiding_styles(tree)
     tree.strip_tags(["script", "style", "svg"], recursive=True)
 
-    links.read_links(page, tree, meta, base)
-    page.places = read_places(tree, meta, page.microdata)
-    page.cards, page.addresses = read_cards(tree, base)
-    layout = read_layout(tree.body or root)
-    page.text = content.join(content.main_blocks(layout))
-
+    page.microdata = structured.storable([*json_ld, *structured.microdata(tree, base)])
     things = list(structured.things(page.microdata))
     # The items that describe the page itself; an article knows more than the web page around it.
     subjects = sorted((item for item in things if _SUBJECT.search(kind(item))), key=lambda item: "Page" in kind(item))
-    plain_title = markup.text_of(tree.css_first("title"), 500)
-    headings = [clean(block.text[:500]) for tag in ("h1", "h2") for block in layout.blocks[:500] if block.tag == tag]
+    links.read_links(page, tree, meta, base)
+    page.cards, page.addresses = read_cards(tree, base)
+    page.places = read_places(tree, meta, page.microdata)
+
+    layout = Layout(tree.body or root)
+    plain_title = markup.text_of(next(iter(tree.tags("title")), None), 500)
     titles = [
         meta.first("og:title"),
-        *_values(subjects, "headline"),
+        *_values(subjects, "headline")[:1],
         plain_title,
         meta.first("twitter:title", "dc.title"),
     ]
-    page.title = choose_title(titles, headings[:10], meta.all("og:site_name", "application-name"), url)[:500]
+    page.title, headline = read_title(titles, layout.blocks, meta.all("og:site_name", "application-name"), url)
+    main = content.main_blocks(layout, headline)
+    page.text = content.join(main)
+    page.content_hash = content_hash(page.title, page.text)
+    declared = root.attrs.get("lang") or meta.first("content-language", "og:locale", "language", "dc.language")
+    page.language = detect_language(page.text or page.title, declared)
+
+    around = content.byline_blocks(layout, main)
+    page.author = read_author(tree, meta, subjects, things, around)
+    page.published = read_published(tree, meta, subjects, url, around)
     descriptions = meta.all("description", "og:description", "twitter:description", "dc.description")
     page.description = next(iter(descriptions + _values(subjects, "description")), "")[:1000]
-    page.author = byline.read_author(meta, subjects)
-    page.published = byline.read_published(meta, subjects)
     page.tags = _keywords(page.tags + meta.all("article:tag"))
     page.keywords = _keywords(meta.all("keywords", "news_keywords") + _values(subjects, "keywords") + page.tags)
     same_as = (urls.resolve(link) for item in things for link in texts(item.get("sameAs")))
     page.profiles = distinct([*page.profiles, *filter(None, same_as)])[:100]
     page.bk = read_bk(meta, plain_title)
-
-    declared = root.attrs.get("lang") or meta.first("content-language", "og:locale", "language", "dc.language")
-    page.language = detect_language(page.text or page.title, declared)
-    page.content_hash = content_hash(page.title, page.text)
+    page.spam = broken_rule(page, url, _evidence(layout, main))
     return page
 
 
@@ -84,3 +96,18 @@ def _values(items: list[Document], name: str) -> list[str]:
 def _keywords(lists: list[str]) -> list[str]:
     words = (word.strip() for text in lists for word in re.split("[,;]", text))
     return distinct(word for word in words if len(word) <= 100)[:MAX_KEYWORDS]
+
+
+def _evidence(layout: Layout, main: list[Block]) -> Evidence:
+    def text(blocks: Iterable[Block]) -> str:
+        return "\n".join(block.text for block in blocks)
+
+    hidden = [box for box in layout.boxes if box.role >= HIDDEN][-50:]
+    return Evidence(
+        paragraphs=[
+            block.text for block in main if block.linked < block.size / 2 and block.tag not in ("pre", "td", "th")
+        ],
+        hidden=[text(layout.blocks[box.start : box.end]) for box in hidden if box.role == HIDDEN],
+        concealed=[text(layout.blocks[box.start : box.end]) for box in hidden if box.role == CONCEALED],
+        linked=text(block for block in layout.blocks if block.linked >= block.size / 2),
+    )

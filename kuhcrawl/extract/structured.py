@@ -24,11 +24,10 @@ _WRAPPER = re.compile(r"^\s*(?:/[/*]\s*)?(?:<!--|<!\[CDATA\[)(?:\s*\*/)?|(?:/[/*
 _ATTRIBUTES = frozenset(("itemscope", "itemtype", "itemid", "itemprop", "itemref", "id", "content", "href", "src"))
 
 
-def read_items(tree: LexborHTMLParser, base: str) -> list[Document]:
-    """Broken blocks are left out. What is returned can be stored in MongoDB as it is."""
-    budget = iter(range(MAX_VALUES))
-    items = [_storable(item, budget, 0) for item in (*_json_ld(tree), *map(_flat, _microdata(tree, base)))]
-    return [item for item in items if item and isinstance(item, dict)]
+def storable(items: list[Any]) -> list[Document]:
+    """The items within the limits, and in a form that MongoDB takes."""
+    kept = _storable(items, iter(range(MAX_VALUES)), 0)
+    return [item for item in kept if item and isinstance(item, dict)]
 
 
 def things(value: Any) -> Iterator[Document]:
@@ -53,8 +52,9 @@ def texts(value: Any) -> list[str]:
     return [str(value)] if value or value == 0 else []
 
 
-def _json_ld(tree: LexborHTMLParser) -> Iterator[Any]:
-    for node in tree.css('script[type*="ld+json" i]')[:100]:
+def json_ld(tree: LexborHTMLParser) -> Iterator[Any]:
+    """Broken blocks are left out."""
+    for node in [node for node in tree.tags("script") if "ld+json" in (node.attrs.get("type") or "").lower()][:100]:
         from extruct.jsonld import JsonLdExtractor  # Importing extruct takes 0.3 s and 27 MB.
 
         source = node.text().strip()
@@ -67,7 +67,7 @@ def _json_ld(tree: LexborHTMLParser) -> Iterator[Any]:
                     yield from graph if isinstance(graph, list) else [item]
 
 
-def _microdata(tree: LexborHTMLParser, base: str) -> list[Any]:
+def microdata(tree: LexborHTMLParser, base: str) -> list[Any]:
     """extruct gets a copy of only the marked elements, which costs a fraction of parsing the page again."""
     nodes = tree.css("[itemscope], [itemprop]")[:MAX_VALUES]
     if not nodes:
@@ -85,11 +85,12 @@ def _microdata(tree: LexborHTMLParser, base: str) -> list[Any]:
             copies[node.mem_id] = _copy(node, root if parent is None else copies[parent.mem_id])
     with suppress(ValueError, RecursionError):
         extractor = MicrodataExtractor()  # lxml finds an id only in a document that it has parsed.
-        return list(
+        items = (
             extractor.extract(etree.tostring(root, method="html"), base)
             if referring
             else extractor.extract_items(root, base)
         )
+        return [_flat(item) for item in items]
     return []
 
 

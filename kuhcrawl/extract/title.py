@@ -3,43 +3,50 @@
 import re
 
 from kuhcrawl import urls
+from kuhcrawl.extract.blocks import Block
+from kuhcrawl.extract.clean import clean
+from kuhcrawl.extract.roles import CLUTTER
 
-_SEPARATOR = re.compile(r"(\s+(?:[-–—·•«»›>/~]|::|--|//|>>)\s+|\s*\|+\s*|:\s+)")
+_SEPARATOR = re.compile(r"( (?:[-–—·•«»›>/~:]|::|--|//|>>) | ?\|+ ?|: )")
 
 
-def choose_title(titles: list[str], headings: list[str], site_names: list[str], url: str) -> str:
-    """`titles` are those that the page declares, best first; `headings` are those that it shows."""
+def read_title(titles: list[str], blocks: list[Block], site_names: list[str], url: str) -> tuple[str, int | None]:
+    """The title, and the number of the block that shows it. `titles` are those that the page declares, best first."""
     host = urls.host(url).removeprefix("www.")
     names = {_letters(name) for name in (*site_names, host, host.rpartition(".")[0], *host.split(".")[:-1])} - {""}
-    headings = [heading for heading in headings if _letters(heading) not in names]
-    for title in filter(None, titles):
-        parts = _SEPARATOR.split(title)
-        if _letters(title) in names:
-            continue
-        return _without_site(parts, headings, names)
-    return next(filter(None, (*headings, *titles)), "")
+    numbers = [n for tag in ("h1", "h2", "h3") for n, block in enumerate(blocks[:1000]) if block.tag == tag][:20]
+    headings = {number: clean(blocks[number].text[:500]).rstrip(" ¶#") for number in numbers}
+    shown = {_letters(headings[number]): number for number in reversed(numbers)}
+    shown = {letters: number for letters, number in shown.items() if letters and letters not in names}
+    declared = [_without_site(title[:500], names, shown) for title in titles if title and _letters(title) not in names]
+    for title in declared:
+        if _letters(title) in shown:
+            return title, shown[_letters(title)]
+    firsts = sorted(
+        n for n in shown.values() if blocks[n].tag == "h1" and blocks[n].role < CLUTTER and not blocks[n].linked
+    )
+    headline = firsts[0] if firsts else None
+    return next(filter(None, (*declared, *(headings[number] for number in firsts), *titles, *headings.values())), "")[
+        :500
+    ], headline
 
 
-def _without_site(parts: list[str], headings: list[str], names: set[str]) -> str:
-    """`parts` alternate between text and separators."""
+def _without_site(title: str, names: set[str], shown: dict[str, int]) -> str:
+    parts = _SEPARATOR.split(title)  # Text and separators alternate.
     whole = len(parts)
     while len(parts) > 2 and _names_site(parts[-1], names):
         parts = parts[:-2]
     while len(parts) > 2 and _names_site(parts[0], names):
         parts = parts[2:]
-    shown = {_letters(heading) for heading in headings}
-    spans = [
-        "".join(parts[start:end])
-        for start in range(0, len(parts), 2)[:6]
-        for end in range(start + 1, len(parts) + 1, 2)[:6]
-    ]
     title = "".join(parts)
-    agreed = max((span for span in spans if _letters(span) in shown), key=len, default="")
-    if agreed and (title.startswith(agreed) or len(agreed) > len(title) / 2):
-        return agreed
-    if agreed and title.endswith(agreed):  # The heading is the site's logo.
-        return "".join(_SEPARATOR.split(title.removesuffix(agreed))[:-2]) or title
-    if len(parts) == whole > 2 and ":" not in parts[-2].replace("::", ""):
+    if len(parts) == 1:
+        return title
+    spans = ("".join(parts[start:end]) for start in range(0, 9, 2) for end in range(start + 1, 12, 2))
+    if agreed := max((span for span in spans if _letters(span) in shown), key=len, default=""):
+        rest = "".join(_SEPARATOR.split(title.removesuffix(agreed))[:-2])
+        is_logo = len(parts) == whole and title.endswith(agreed) and len(agreed) < len(rest)
+        return rest if is_logo else agreed
+    if len(parts) == whole and parts[-2] != ": ":
         words = parts[-1].split()
         if "|" in parts[-2] or (len(words) <= 3 and all(not word.islower() or "." in word for word in words)):
             return "".join(parts[:-2]) or title
@@ -48,10 +55,9 @@ def _without_site(parts: list[str], headings: list[str], names: set[str]) -> str
 
 def _names_site(part: str, names: set[str]) -> bool:
     letters = _letters(part)
-    return not letters or any(
-        letters == name or (len(name) > 3 and name in letters and len(letters) < len(name) + 8) for name in names
-    )
+    near = (name for name in names if len(name) > 3 and len(letters) < len(name) + 8)
+    return not letters or letters in names or any(name in letters for name in near)
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.casefold().replace("ä", "ae").replace("ö", "oe").replace("ü", "ue"))
+    return "".join(filter(str.isalnum, text.casefold().replace("ä", "ae").replace("ö", "oe").replace("ü", "ue")))

@@ -74,13 +74,15 @@ def write(store: Store, plan: Callable[[], tuple[list[str], list[Write]]]) -> No
                 raise
 
 
-def regroup(store: Store, keys: Iterable[str]) -> None:
-    """Elect anew in the groups of these originals, which may have changed, gone or been blocked."""
-    waiting, done = set(keys), set[str]()
+def regroup(store: Store, keys: Iterable[str]) -> int:
+    """Elect anew in the groups of these originals, which may have changed, gone or been blocked. Counts them."""
+    waiting, done, groups = set(keys), set[str](), 0
     while waiting:
         done |= waiting
         followed = store.db.pages.distinct("original", {"original": {"$in": list(waiting)}})
         waiting = {challenged for key in followed for challenged in _regroup(store, key)} - done
+        groups += len(followed)
+    return groups
 
 
 def _regroup(store: Store, key: str) -> set[str]:

@@ -10,7 +10,7 @@ from xxhash import xxh3_64_hexdigest
 from kuhcrawl import urls
 from kuhcrawl.extract.page import VERSION, page_fields
 from kuhcrawl.model import Document, Page
-from kuhcrawl.store import bodies, changes, duplicates
+from kuhcrawl.store import bodies, changes, duplicates, mirrors, spam
 from kuhcrawl.store.connection import Store
 from kuhcrawl.visit import Visit
 
@@ -45,43 +45,30 @@ def describe(page: Page) -> Document:
 
 def settle(store: Store, pages: list[Document]) -> dict[str, str]:
     """Decide the state of each page and store it with its fields. Returns the states by key."""
-    keys = [page["_id"] for page in pages]
-    exclusions = {page["_id"]: ("noindex", "noindex") if page["noindex"] else None for page in pages}
-    states: dict[str, str] = {}
+    if not pages:
+        return {}
+    match = {"_id": {"$in": [page["_id"] for page in pages]}}
+    reasons = spam.reasons(store, pages)
+    decided: dict[str, Document] = {}
     unsettled: set[str] = set()
 
     def plan() -> tuple[list[str], list[duplicates.Write]]:
-        stored = {page["_id"]: page for page in store.db.pages.find({"_id": {"$in": keys}}, _BEFORE)}
-        decided, unplaced, released = [], [], []
-        for given in pages:
-            before = stored.get(given["_id"], {})
-            page: Document = (
-                given | {"reason": None} | {name: before[name] for name in ("joined", "original") if name in before}
-            )
-            if exclusion := exclusions[page["_id"]]:
-                page.update(state=exclusion[0], reason=exclusion[1], **_UNGROUPED)
-            elif (
-                before.get("state") == "live"
-                and before.get("content_hash") == page["content_hash"]
-                and "marks" in before
-            ):
-                page["state"] = "live"
-            else:
-                unplaced.append(page)
-            if "marks" in before and page.get("state") != "live":
-                released.append(page["_id"])
-            decided.append((page, before))
-        unplaced.sort(key=lambda page: page["_id"] not in released)  # An edited original keeps its rank.
+        stored = {page["_id"]: page for page in store.db.pages.find(match, _BEFORE)}
+        for page in pages:
+            decided[page["_id"]] = page | _standing(page, stored.get(page["_id"], {}), reasons[page["_id"]])
+        released = [key for key, before in stored.items() if "marks" in before and decided[key]["state"] != "live"]
+        # An edited original goes first, and so keeps its rank.
+        unplaced = sorted(
+            (page for page in decided.values() if not page["state"]), key=lambda page: page["_id"] not in released
+        )
         unsettled.update(duplicates.place(store, unplaced, released), stored)
-        states.update((page["_id"], page["state"]) for page, _ in decided)
-        return released, [_write(page, before) for page, before in decided]
+        return released, [_write(page, stored.get(key, {})) for key, page in decided.items()]
 
-    if pages:
-        duplicates.write(store, plan)
-    if unsettled:
-        duplicates.regroup(store, unsettled)
-        states |= {page["_id"]: page["state"] for page in store.db.pages.find({"_id": {"$in": keys}}, {"state": 1})}
-    return states
+    duplicates.write(store, plan)
+    regrouped = duplicates.regroup(store, unsettled)
+    mirrors.learn(store, list(decided.values()))
+    final = store.db.pages.find(match, {"state": 1}) if regrouped else decided.values()
+    return {page["_id"]: page["state"] for page in final}
 
 
 def remove(store: Store, keys: Iterable[str], reason: str) -> None:
@@ -102,6 +89,17 @@ def reelect(store: Store, site: str) -> None:
     found = store.db.pages.find({"site": {"$in": names}, "state": {"$in": ["live", "duplicate"]}}, {"original": 1})
     while batch := list(islice(found, 1000)):
         duplicates.regroup(store, {page.get("original") or page["_id"] for page in batch})
+
+
+def _standing(page: Document, before: Document, spam_reason: str | None) -> Document:
+    """The page's state, or None if that depends on its duplicates."""
+    if page["noindex"]:
+        return {"state": "noindex", "reason": None} | _UNGROUPED
+    if spam_reason:
+        return {"state": "spam", "reason": spam_reason} | _UNGROUPED
+    if "marks" in before and before["state"] == "live" and before["content_hash"] == page["content_hash"]:
+        return {"state": "live", "reason": None}
+    return {"state": None, "reason": None, "joined": before.get("joined"), "original": before.get("original")}
 
 
 def _write(page: Document, before: Document) -> UpdateOne:

@@ -12,6 +12,8 @@ def apply(db: Database[Document]) -> None:
             IndexModel("marks", unique=True, sparse=True),
             IndexModel("original", sparse=True),
             IndexModel([("places.point", GEOSPHERE)]),
+            IndexModel("fetched_at", name="spam", partialFilterExpression={"state": "spam"}),
         ]
     )
+    db.verdicts.create_index("at")
     db.bodies.create_index("fetched_at")

@@ -1,0 +1,71 @@
+"""What an element's tag, class or style says about the text in it. A higher role overrides a lower one."""
+
+import re
+from functools import lru_cache
+
+PLAIN = 0
+CONTENT = 1
+CLUTTER = 2  # Unless it turns out to hold the content: a `sidebar-layout` wraps whole pages.
+COMMENTS = 3
+HIDDEN = 4  # Perhaps until a script shows it, as with tabs and menus.
+CONCEALED = 5  # Invisible by a trick: off the screen, tiny, or in the colour of its background.
+
+TAG_ROLES = dict.fromkeys(("nav", "aside", "footer", "menu", "dialog", "figcaption", "label", "form"), CLUTTER)
+_ARIA_ROLES = dict.fromkeys(("navigation", "banner", "complementary", "contentinfo", "dialog", "search"), CLUTTER)
+_CLUTTER = re.compile(
+    r"\b(?:ads?|adv|advert\w*|werbung|anzeige|banner|sponsor\w*|promo\w*|outbrain|taboola|affiliate|navi?|\w*navigation"
+    r"|navbar|\w*nav|\w*menue?|breadcrumbs?|pager|pagination|\w*sidebar\w*|aside|rail|widget|\w*footer|foot|masthead"
+    r"|toolbar|shar(?:e|ing|iff)\w*|social\w*|follow|newsletter\w*|subscri\w+|signup|login|cookies?\w*|consent|gdpr"
+    r"|modal|popup|overlay|related\w*|recommend\w*|popular|trending|teasers?|more|next|prev|previous|tags|tagcloud"
+    r"|categories|meta|metadata|postmeta\w*|byline|author\w*|autor\w*|bio|date|timestamp|\w*caption\w*|credits?"
+    r"|copyright|disclaimer|gallery|slideshow|carousel|skip|sr only|screen reader|visually ?hidden|noprint|print|btn"
+    r"|button|cta|search|rating|headerlink|editsection)\b"
+)
+_COMMENTS = re.compile(r"\b(?:comments?|comment(?:list|form)|kommentare?|disqus|respond|replies)\b")
+_CONTENT = re.compile(r"\b(?:(?:article|entry|post|story|news|blog) ?(?:body|content|text)|main content|body ?text)$")
+_DESCRIPTIVE = re.compile(r"(?:tag|category|has|with|no|is|js|format|type|topic|section|post_tag)[-_]|elementor-widget")
+_HIDDEN = re.compile(r"display:none|visibility:hidden|opacity:0(?:[;!]|$)|(?:^|;)height:[01](?:px)?;.*overflow:hidden")
+_CONCEALED = re.compile(
+    r"font-size:[01](?:px|pt)?(?:[;!]|$)|(?:left|top|indent):-(?:\d{4}|999)|(?:^|;)color:transparent"
+    r"|(?=.*(?:^|;)color:([^;]+)(?:;|$)).*background(?:-color)?:\1(?:;|$)"
+)
+
+
+def role_of(tag: str, attributes: dict[str, str | None]) -> int:
+    if (style := attributes.get("style")) and (role := style_role(style[:500])):
+        return role
+    if "hidden" in attributes:
+        return HIDDEN
+    if role := TAG_ROLES.get(tag) or _ARIA_ROLES.get(attributes.get("role") or "", PLAIN):
+        return role
+    if attributes.get("itemprop") == "articleBody":
+        return CONTENT
+    role = _names_role(names[:300]) if (names := attributes.get("class")) else PLAIN
+    # Sections and headings take their id from their subject, which may well be "search" or "cookies".
+    if (identifier := attributes.get("id")) and tag in ("div", "ul", "ol", "td", "table") and names != "section":
+        return max(role, _name_role(identifier[:100]))
+    return role
+
+
+@lru_cache(maxsize=2000)
+def style_role(style: str) -> int:
+    style = re.sub(r"\bwhite\b|#ffffff", "#fff", "".join(style.lower().split()))
+    return HIDDEN if _HIDDEN.search(style) else CONCEALED if _CONCEALED.search(style) else PLAIN
+
+
+@lru_cache(maxsize=10_000)
+def _names_role(names: str) -> int:
+    roles = set(map(_name_role, names.split()))
+    return CONTENT if CONTENT in roles else max(roles, default=PLAIN)
+
+
+@lru_cache(maxsize=20_000)
+def _name_role(name: str) -> int:
+    if _DESCRIPTIVE.match(name):
+        return PLAIN
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
+    if _COMMENTS.search(words):
+        return COMMENTS
+    if _CLUTTER.search(words):
+        return CLUTTER
+    return CONTENT if _CONTENT.search(words) else HIDDEN if words in ("hidden", "hide") else PLAIN

@@ -1,0 +1,133 @@
+"""The rules that recognise spam and pages without content. Each asks for strong evidence: a miss costs less than an
+honest page that is lost."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from kuhcrawl import urls
+from kuhcrawl.model import Page
+
+# The phrases and words below are model-labelled.
+_NOT_FOUND = re.compile(
+    r"(?:page|file|document|article|content|product|url|resource)\b.{0,50}(?:not (?:be )?found|n.t be found|not exist"
+    r"|n.t exist|no longer (?:exists|available))|(?:n.t|not|unable to) (?:seem to )?find (?:the|that|this|what)\b"
+    r"|(?:seite|datei|dokument|artikel|inhalt)\b.{0,60}(?:nicht (?:mehr )?(?:gefunden|verfügbar|vorhanden)"
+    r"|existiert (?:leider )?nicht|gibt es (?:leider )?nicht)|sid(?:en?|an)\b.{0,40}(?:ikke|inte) (?:fundet|funnet|finde|finne|hitta)"
+    r"|sid(?:en?|an)\b.{0,40}(?:findes|finnes|finns|hittades) (?:ikke|inte)|fant ikke siden|sivua ei (?:löy|ole)"
+    r"|pagina\b.{0,40}(?:niet gevonden|bestaat niet|non trovata|non esiste)|page\b.{0,40}(?:introuvable|non trouvée"
+    r"|n.existe p)|página\b.{0,40}no (?:encontrada|existe|se encuentra)|страница\b.{0,30}не (?:найдена|существует)"
+)
+_ERROR_TITLE = re.compile(
+    r"\W*(?:(?:oops|sorry|ups|hoppla|http|error|fehler|fejl|feil|fel|virhe|fout|erreur|errore|ошибка|404|410|not found"
+    r"|nothing found|nichts? gefunden)\W*)+"
+)
+_PARKED = re.compile(
+    r"(?:\b(?:this|the) domain(?: name)?(?: \S+)?|\w\.[a-z]{2,12}) (?:is|may be|might be|has|has been)"
+    r" (?:for sale|available for (?:sale|purchase)|parked|expired|(?:recently |just )?(?:been )?registered (?:at|with|by))"
+    r"|(?:buy|purchase|get) this domain|^domain (?:name )?(?:for sale|parking)|(?:page|domain) is parked|parked (?:free|domain)"
+    r"|domain\b.{0,40}(?:zum verkauf|zu verkaufen|kaufen|geparkt|erwerben|te koop|geparkeerd)"
+    r"|hier entsteht (?:in kürze )?eine neue (?:internetpräsenz|webseite|website|homepage)"
+    r"|dom(?:æ|e|ä)ne?[tn]?\b.{0,30}(?:til salgs?|till salu|parker(?:et|t|ad))|verkkotunnus\b.{0,30}myynnissä"
+    r"|domaine\b.{0,30}(?:à vendre|en vente)|dominio\b.{0,30}(?:en venta|a la venta|in vendita)|домен\b.{0,30}прода[её]тся"
+)
+_WARES = re.compile(
+    r"\b(?:viagra|cialis|levitra|pills|pharmacy|casinos?|poker|slots|betting|jackpot|payday|loans?|kredite?|replica"
+    r"|porno?|xxx|escorts?|cheap(?:est)?|billige?|günstige?|buy|kaufen|discount|bonus|backlinks|forex)\b"
+)
+_SENTENCE = re.compile(r"[^.!?\n]+")
+_SAMPLE_CHARS = 4000
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """How a page shows its text."""
+
+    paragraphs: list[str]  # Of the main text, without lists of links, tables and code.
+    hidden: list[str]  # The text of each element that is not displayed.
+    concealed: list[str]  # The text of each element that a trick makes invisible.
+    linked: str  # The text of lists of links.
+
+
+def broken_rule(page: Page, url: str, evidence: Evidence) -> str | None:
+    """`soft_404`, `parked_domain`, `hidden_text`, `link_farm`, `keyword_stuffing`, or None."""
+    size = sum(map(len, evidence.paragraphs)) if len(page.text) > 1000 else len(page.text)
+    if size < 1000:
+        lines = [page.title.lower(), *page.text[:1000].lower().split("\n")]
+        if _says_not_found(lines, size):
+            return "soft_404"
+        if any(_PARKED.search(line) for line in (lines if size < 600 else lines[:2])):
+            return "parked_domain"
+    if any(map(_is_bait, evidence.hidden)) or any(_is_bait(text, _is_word_list(text)) for text in evidence.concealed):
+        return "hidden_text"
+    if len(page.links) >= 30 and _is_farm(page, url, evidence):
+        return "link_farm"
+    longest = max(evidence.paragraphs, key=len, default="")
+    prose = "\n".join(evidence.paragraphs)
+    if _is_stuffed(prose) or (len(prose) > len(longest) > 600 and _is_stuffed(longest)):
+        return "keyword_stuffing"
+    return None
+
+
+def _says_not_found(lines: list[str], size: int) -> bool:
+    """The title or the headline says so, and little else; a page about such errors says more."""
+    headings = [part for line in lines[:2] if len(line) < 100 for part in re.split(r" [-–|] ", line)[:2]]
+    if any(re.search("404|found|gefunden", each) and _ERROR_TITLE.fullmatch(each) for each in headings):
+        return True
+    if re.search(r"^(?:how|why|what|wie|warum|was)\b|\b(?:fix|means?|beheben|bedeutet)\b", lines[0]):
+        return False
+    return any(_NOT_FOUND.search(line) for line in (lines if size < 300 else headings))
+
+
+def _is_stuffed(text: str) -> bool:
+    """A few words make up much of the text. A refrain or a repeated notice counts once, unless it sells something."""
+    text = text[:_SAMPLE_CHARS].lower()
+    words = text.split()
+    if len(words) < 40 or (len(set(words)) > 0.4 * len(words) and not _is_crowded(words)):
+        return False
+    selling = len(_WARES.findall(text)) >= max(6, len(words) / 12)
+    if not selling:
+        text = " ".join(dict.fromkeys(re.sub(r"\d+", "", each).strip() for each in _SENTENCE.findall(text)))
+    words = re.findall(r"[^\W\d_]+", text)
+    if len(words) < 40 or "lorem" in words:
+        return False
+    pairs = Counter(pair for pair in pairwise(words) if len(pair[0]) > 2 < len(pair[1]))
+    repeated = max(pairs.values(), default=0)
+    return selling or _is_crowded(words, 0.2) or (repeated >= max(12, len(words) / 12) and _is_crowded(words))
+
+
+def _is_crowded(words: list[str], share: float = 0.1) -> bool:
+    return any(len(word) > 3 and count >= max(10, share * len(words)) for word, count in Counter(words).most_common(3))
+
+
+def _is_bait(text: str, suspect: bool = False) -> bool:
+    """Menus, tabs and help for screen readers are hidden too, so what counts is what the text says."""
+    if len(text) < 60:
+        return False
+    text = text[:_SAMPLE_CHARS].lower()
+    words = len(text.split())
+    wares = _WARES.findall(text) if words < 150 or suspect else []
+    return (
+        suspect
+        or (len(set(wares)) >= 3 and len(wares) >= words / 6)
+        or ("\n" not in text.strip() and _is_stuffed(text))
+    )
+
+
+def _is_word_list(text: str) -> bool:
+    """Many words in a row without a sentence."""
+    return any(len(line.split()) >= 30 and not re.search(r"[.!?:]", line) for line in text.split("\n"))
+
+
+def _is_farm(page: Page, url: str, evidence: Evidence) -> bool:
+    """Little but links, to many sites, with the same few words or with wares. A directory names what it links to."""
+    if len(evidence.linked) < sum(map(len, evidence.paragraphs)):
+        return False
+    sites = {urls.site(link) for link in page.links[:1000]} - {urls.site(url)}
+    if len(sites) < max(20, len(page.links[:1000]) / 10):
+        return False
+    text = evidence.linked[: 5 * _SAMPLE_CHARS].lower()
+    words = re.findall(r"[^\W\d_]{2,}", text)
+    selling = len(_WARES.findall(text)) >= max(10, len(words) / 10)
+    return selling or (len(sites) >= 50 and len(set(words)) < len(sites) / 3)
