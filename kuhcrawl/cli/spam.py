@@ -84,7 +84,7 @@ def train_command(apply: bool, as_json: bool) -> None:
         "On verdicts held out: precision {precision:.0%}, recall {recall:.0%}.",
         "The classifier is in use."
         if report["used"]
-        else f"It is not used: it needs {LEAST_PRECISION:.0%} precision and {LEAST_RECALL:.0%} recall. Give more verdicts.",
+        else f"It is not used: it needs {LEAST_PRECISION:.0%} precision and {LEAST_RECALL:.0%} recall.",
     ]
     if apply:
         report |= verdicts.rejudge(store)

@@ -13,7 +13,10 @@ from kuhcrawl.extract.structured import texts
 from kuhcrawl.model import Document
 
 _NAMES = ("author", "bk.autor", "bk.author", "article:author", "dc.creator", "dcterms.creator", "byl", "parsely-author")
-_BY = r"(?:(?:written|posted|geschrieben|verfasst|skrevet|ein beitrag) )?(?:(?:by|von|af|av|door|par|por) |(?:text|autor(?:in)?|author|автор): ?)"
+_BY = (
+    r"(?:(?:written|posted|geschrieben|verfasst|skrevet|ein beitrag) )?"
+    r"(?:(?:by|von|af|av|door|par|por) |(?:text|autor(?:in)?|author|автор): ?)"
+)
 _BYLINE = re.compile(
     rf"(?:^|[\d|·•,] ?)(?i:{_BY})((?:[A-ZÀ-ÞА-Я][\w.'’-]+ ){{1,3}}[A-ZÀ-ÞА-Я][\w'’-]+)(?: ?[|·•,(–-]| am | on | \d|$)"
 )

@@ -14,7 +14,8 @@ _NOT_FOUND = re.compile(
     r"(?:page|file|document|article|content|product|url|resource)\b.{0,50}(?:not (?:be )?found|n.t be found|not exist"
     r"|n.t exist|no longer (?:exists|available))|(?:n.t|not|unable to) (?:seem to )?find (?:the|that|this|what)\b"
     r"|(?:seite|datei|dokument|artikel|inhalt)\b.{0,60}(?:nicht (?:mehr )?(?:gefunden|verfügbar|vorhanden)"
-    r"|existiert (?:leider )?nicht|gibt es (?:leider )?nicht)|sid(?:en?|an)\b.{0,40}(?:ikke|inte) (?:fundet|funnet|finde|finne|hitta)"
+    r"|existiert (?:leider )?nicht|gibt es (?:leider )?nicht)|sid(?:en?|an)\b.{0,40}(?:ikke"
+    r"|inte) (?:fundet|funnet|finde|finne|hitta)"
     r"|sid(?:en?|an)\b.{0,40}(?:findes|finnes|finns|hittades) (?:ikke|inte)|fant ikke siden|sivua ei (?:löy|ole)"
     r"|pagina\b.{0,40}(?:niet gevonden|bestaat niet|non trovata|non esiste)|page\b.{0,40}(?:introuvable|non trouvée"
     r"|n.existe p)|página\b.{0,40}no (?:encontrada|existe|se encuentra)|страница\b.{0,30}не (?:найдена|существует)"
@@ -25,12 +26,15 @@ _ERROR_TITLE = re.compile(
 )
 _PARKED = re.compile(
     r"(?:\b(?:this|the) domain(?: name)?(?: \S+)?|\w\.[a-z]{2,12}) (?:is|may be|might be|has|has been)"
-    r" (?:for sale|available for (?:sale|purchase)|parked|expired|(?:recently |just )?(?:been )?registered (?:at|with|by))"
-    r"|(?:buy|purchase|get) this domain|^domain (?:name )?(?:for sale|parking)|(?:page|domain) is parked|parked (?:free|domain)"
+    r" (?:for sale|available for (?:sale|purchase)|parked|expired|(?:recently "
+    r"|just )?(?:been )?registered (?:at|with|by))"
+    r"|(?:buy|purchase|get) this domain|^domain (?:name )?(?:for sale|parking)|(?:page|domain) is parked"
+    r"|parked (?:free|domain)"
     r"|domain\b.{0,40}(?:zum verkauf|zu verkaufen|kaufen|geparkt|erwerben|te koop|geparkeerd)"
     r"|hier entsteht (?:in kürze )?eine neue (?:internetpräsenz|webseite|website|homepage)"
     r"|dom(?:æ|e|ä)ne?[tn]?\b.{0,30}(?:til salgs?|till salu|parker(?:et|t|ad))|verkkotunnus\b.{0,30}myynnissä"
-    r"|domaine\b.{0,30}(?:à vendre|en vente)|dominio\b.{0,30}(?:en venta|a la venta|in vendita)|домен\b.{0,30}прода[её]тся"
+    r"|domaine\b.{0,30}(?:à vendre|en vente)|dominio\b.{0,30}(?:en venta|a la venta|in vendita)"
+    r"|домен\b.{0,30}прода[её]тся"
 )
 _WARES = re.compile(
     r"\b(?:viagra|cialis|levitra|pills|pharmacy|casinos?|poker|slots|betting|jackpot|payday|loans?|kredite?|replica"
