@@ -7,6 +7,7 @@ from datetime import datetime
 
 from selectolax.lexbor import LexborHTMLParser
 
+from kuhcrawl.extract.clean import clean, distinct
 from kuhcrawl.model import Place
 
 MAX_ENTRIES = 5000
@@ -60,15 +61,11 @@ def plain(text: str, limit: int = 1000, *, markup: bool = False) -> str:
         tree = LexborHTMLParser("<".join(_BLOCK.sub(" <", text).split("<", 10_001)[:10_001]))
         tree.strip_tags(["script", "style"])
         text = tree.body.text() if tree.body else ""
-    return " ".join(text.split())[:limit]
+    return clean(text)[:limit]
 
 
 def distinct_tags(tags: Iterable[str]) -> list[str]:
-    """Each tag once, in its first spelling."""
-    found: dict[str, str] = {}
-    for tag in filter(None, (plain(tag, 100, markup=True) for tag in tags)):
-        found.setdefault(tag.casefold(), tag)
-    return list(found.values())[:50]
+    return distinct(plain(tag, 100, markup=True) for tag in tags)[:50]
 
 
 def language_code(label: str | None) -> str | None:

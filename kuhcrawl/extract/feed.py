@@ -17,6 +17,7 @@ from kuhcrawl.errors import Refused
 from kuhcrawl.extract import xml
 from kuhcrawl.extract.dates import parse_date
 from kuhcrawl.extract.entry import MAX_ENTRIES, MAX_TEXT, Entry, Feed, distinct_tags, language_code, plain
+from kuhcrawl.extract.geo import make_place
 from kuhcrawl.extract.jsonfeed import read_json_feed
 from kuhcrawl.model import Document, Place
 
@@ -159,7 +160,7 @@ def _partner_fields(item: xml.Element) -> dict[str, str]:
 def _take_places(item: xml.Element) -> list[Place]:
     """GeoRSS Simple, GML and W3C points. They leave the item, since feedparser fails on odd ones."""
     elements = [child for child in item if child.prefix and xml.name(child) in _GEO]
-    numbers, label = [], None
+    numbers, label = [], ""
     for element in (inner for outer in elements for inner in outer.iter()):
         name, text = xml.name(element), (element.text or "").strip()
         if name in ("point", "pos") and text:
@@ -168,13 +169,8 @@ def _take_places(item: xml.Element) -> list[Place]:
             others = (other for other in element.getparent()[:200] if xml.name(other) in ("long", "lon", "longitude"))
             numbers.append([text, next((other.text or "" for other in others), "")])
         elif name == "featurename":
-            label = plain(text) or None
+            label = plain(text)
     for element in elements:
         item.remove(element)
-    places = []
-    for pair in numbers[:100]:
-        with suppress(ValueError):
-            lat, lon = (float(number.replace(",", ".")) for number in pair[:2])
-            if abs(lat) <= 90 and abs(lon) <= 180 and (lat or lon):
-                places.append(Place(lat, lon, label))
+    places = filter(None, (make_place(pair[0], pair[1], label) for pair in numbers[:100] if len(pair) > 1))
     return list(dict.fromkeys(places))

@@ -21,13 +21,19 @@ _SIGNATURES = (
 )  # fmt: skip
 # Publishers name the standard and write its vendor's superset.
 _SUPERSETS = {"iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949", "tis-620": "cp874"}
+_GUESSED = {"cp949": "euc-kr", "euc_jp": "euc-jp", "gb18030": "gb2312", "iso8859-11": "tis-620"}
 _CHARSET = re.compile(r"""(?:charset|<\?xml[^>]{0,80}encoding)\s*=\s*["']?([\w.:-]{2,30})""", re.IGNORECASE)
 _REAL_CHARSET = re.compile(r"utf-8$|cp\d|iso|koi8|euc|gb|big5|shift|tis|mac")  # Python also knows "idna" and "zip".
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ENTITY = re.compile(r"&(?:#(\d{1,7});|#[xX]([0-9a-fA-F]{1,6});|(\w{1,32};))")
 _NAME = r"[A-Za-z_][\w.-]*+(?::[A-Za-z_][\w.-]*+)?"
 _DOCTYPE = r"<!DOCTYPE[^\[>]*+(?:\[.*?(?:\]\s*+(?=>)|\Z))?>?"
-_PROLOG = re.compile(rf"(?:[^<]++|<\?[^>]*+>|<!--.*?-->|{_DOCTYPE})*+", re.DOTALL | re.IGNORECASE)
+_BEFORE_ROOT = rf"[^<]++|<\?[^>]*+>|<!--.*?(?:-->|\Z)|{_DOCTYPE}"
+_PROLOG = re.compile(rf"(?:{_BEFORE_ROOT})*+", re.DOTALL | re.IGNORECASE)
+_NOISY_PROLOG = re.compile(
+    rf"(?:{_BEFORE_ROOT}|</?(?:html|body|br|b|i|p|font)\b[^<>]*+>)*+(?=<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>])",
+    re.DOTALL | re.IGNORECASE,
+)
 _TOKEN = re.compile(
     rf"<!\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<[?!][^<>]*+>"
     rf"""|<(?P<end>/?)(?P<name>{_NAME})(?P<rest>(?:\s(?:=\s*+"[^"<]*+"|[^<>])*+|/)?)>|(?P<text><?[^<]*+)""",
@@ -57,8 +63,10 @@ def decode(body: bytes, content_type: str = "", default: str = "") -> tuple[str,
         with suppress(LookupError, UnicodeError):
             if _REAL_CHARSET.match(codec := codecs.lookup(label).name):
                 return body.decode(_SUPERSETS.get(codec, codec)), label
-    guess = "utf-8" if body.isascii() else detect_encoding(body)
-    return body.decode(guess, "replace"), re.sub("^cp(?=125)", "windows-", guess).replace("euc_", "euc-")
+    guess = "utf-8" if body.isascii() else detect_encoding(body, html5_compatible=False) or "cp1252"
+    with suppress(LookupError):
+        return body.decode(guess, "replace"), _GUESSED.get(guess, re.sub("^cp(?=125)", "windows-", guess))
+    return body.decode("cp1252", "replace"), "windows-1252"
 
 
 def unescape(text: str) -> str:
@@ -66,13 +74,15 @@ def unescape(text: str) -> str:
     return _ENTITY.sub(_character, text) if "&" in text else text
 
 
+def legal(text: str) -> str:
+    """The text without the characters that XML forbids."""
+    return _FORBIDDEN.sub("", text)
+
+
 def without_prolog(text: str) -> str:
-    """The text from its root element on. Warnings that a server printed before the declaration go too."""
-    start = max(text.find("<?xml ", 0, 4000), 0)
-    if re.search(r"<(?:html|rss|feed|rdf:RDF|urlset)\b", text[:start], re.IGNORECASE):
-        start = 0
-    prolog = _PROLOG.match(text, start)
-    return text[prolog.end() if prolog else start :]
+    """The text from its root element on. Warnings that a server printed before a feed or a sitemap go too."""
+    prolog = _NOISY_PROLOG.match(text) or _PROLOG.match(text)
+    return text[prolog.end() if prolog else 0 :]
 
 
 def root_name(body: bytes) -> str:
@@ -85,7 +95,7 @@ def parse(text: str) -> Element:
     """The root element. An undeclared prefix `p` gets the namespace `undeclared:p`. Raises Refused("not_xml")."""
     text = without_prolog(text)
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-    with suppress(etree.XMLSyntaxError, UnicodeError):
+    with suppress(etree.XMLSyntaxError):
         return etree.fromstring(text.encode(), parser)
     with suppress(etree.XMLSyntaxError):
         if (root := etree.fromstring(_repair(text).encode(), etree.XMLParser(recover=True))) is not None:
@@ -139,8 +149,7 @@ def _closes(tag: str, opened: list[str]) -> int:
 
 
 def _escape(text: str) -> str:
-    text = _FORBIDDEN.sub("", text)
-    return text.replace("&", "&#38;").replace("<", "&#60;").replace(">", "&#62;").replace('"', "&#34;")
+    return legal(text).replace("&", "&#38;").replace("<", "&#60;").replace(">", "&#62;").replace('"', "&#34;")
 
 
 def _character(entity: re.Match[str]) -> str:

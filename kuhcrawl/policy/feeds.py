@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from kuhcrawl import urls
+from kuhcrawl.model import Document
 
 _COMMENTS = r"comments|kommentare?|kommentarer|kommentit|commentaires|comentarios|commenti|reacties|комментари\w+"
 _COMMENTS_TITLE = re.compile(
@@ -13,7 +14,7 @@ _COMMENTS_TITLE = re.compile(
     rf"|\b(?:flux|feed|rss|лента) (?:\w+ ){{0,2}}(?:{_COMMENTS})",
     re.IGNORECASE,
 )
-_COMMENTS_URL = re.compile(r"[/=_.-](?:comments?|kommentare)(?:[/.&?]|[_-]?(?:feed|rss|atom)|$)|withcomments=1", re.I)
+_COMMENTS_URL = re.compile(r"[/=_.-]comments?(?:[/.&?]|[_-]?(?:feed|rss|atom)|$)|withcomments=1", re.I)
 _COMMENT_ANCHOR = re.compile(r"#(?:(?:div-)?comment(?!s)|c\d+$|kommentar)|[?&]showComment=", re.IGNORECASE)
 _BLOG_SOFTWARE = re.compile(
     r"wordpress|blog|ghost|tumblr|typepad|movable ?type|jekyll|hugo|hexo|pelican|serendipity|dotclear|substack|medium"
@@ -47,3 +48,40 @@ def shape(url: str) -> str:
     """
     host, _, rest = urls.key(url).partition("/")
     return f"{host}/{_RANDOM.sub('*', rest)}"
+
+
+def repeated(feed: Document, entries: Sequence[Document], others: Sequence[Document]) -> Document | None:
+    """The feed among `others` that makes `feed`, whose entries these are, needless.
+
+    One feed of the same site must carry all its own entries, as far back as that feed reaches. Entries about other
+    sites must each be carried by that feed or by one of their own site, so a source never yields to its aggregator.
+    """
+    live = sorted((other for other in others if other["state"] == "live"), key=rank, reverse=True)
+    own = [entry for entry in entries if entry["site"] == feed["site"]]
+    sources = {
+        entry["_id"]: next((o for o in live if o["site"] == entry["site"] and o["url"] in entry["feeds"]), None)
+        for entry in entries
+        if entry["site"] != feed["site"]
+    }
+    if not own and sources and all(sources.values()):
+        return next(iter(sources.values()))
+    for other in live:
+        missing = [entry for entry in entries if other["url"] not in entry["feeds"] and not sources.get(entry["_id"])]
+        beyond_reach = (other["oldest"] and e["published"] and e["published"] < other["oldest"] for e in missing)
+        if other["site"] == feed["site"] and len(missing) < len(entries) and all(beyond_reach):
+            return other
+    return None
+
+
+def rank(feed: Document) -> tuple[int, int, float]:
+    """Of two feeds that repeat each other the higher stays: more entries, then the plainer URL, then the older."""
+    return len(feed.get("items", ())), -len(feed["_id"]), -feed["first_seen"].timestamp()
+
+
+def is_same_feed(one: Document, other: Document) -> bool:
+    """One feed under two made-up URLs, as opposed to two feeds that share entries."""
+    held = [set(feed.get("items", {}).values()) for feed in (one, other)]
+    same_head = all(one.get(name) == other.get(name) for name in ("format", "title"))
+    # Read at different times, the two need not hold quite the same.
+    alike = len(held[0] & held[1]) * 2 >= max(map(len, held)) > 0
+    return same_head and alike and shape(one["url"]) == shape(other["url"])

@@ -1,0 +1,78 @@
+"""When to poll a feed again, whether it keeps its site on the realtime track, and which validators to believe."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+
+from kuhcrawl.model import Document
+
+FASTEST, SLOWEST = timedelta(minutes=5), timedelta(hours=6)
+QUIET = timedelta(hours=36)  # More than a day, so that the daily system ping comes first.
+DUPLICATE = timedelta(days=7)
+NOT_A_FEED = timedelta(days=30)
+FAILING = timedelta(days=1)
+DORMANT_AFTER = timedelta(days=30)
+TRIAL_POLLS = 3  # A new feed counts as fresh until this many polls in a row have brought nothing.
+MAX_FAILURES = 8
+MAX_NOT_MODIFIED = 4
+
+
+def is_fresh(feed: Document, now: datetime) -> bool:
+    """Whether the feed can be trusted to bring its site's news."""
+    if feed["category"] == "comments" or feed["state"] not in ("live", "failing"):
+        return False
+    if feed["state"] == "failing":
+        return bool(feed["fresh"] and "items" in feed and feed["failures"] < MAX_FAILURES)
+    return bool(feed["quiet_polls"] < TRIAL_POLLS or any(now - at < DORMANT_AFTER for at in feed["history"]))
+
+
+def next_poll(feed: Document, now: datetime) -> datetime | None:
+    """A fresh feed is polled about four times between two posts. Silence since the last post counts as a gap."""
+    if feed["state"] == "gone":
+        return None
+    if feed["state"] == "failing":
+        return now + _backed_off(FASTEST, feed["failures"], FAILING)
+    if feed["state"] == "not_a_feed":  # Where there was a feed, this may be a maintenance page.
+        return now + _backed_off(FAILING if "items" in feed else NOT_A_FEED, feed["failures"], NOT_A_FEED)
+    if feed["state"] == "duplicate":
+        return now + DUPLICATE
+    history = feed["history"]
+    if not is_fresh(feed, now):
+        return now + QUIET
+    gap = (now - min(history)) / len(history) if history else SLOWEST
+    return now + min(max(gap / 4, FASTEST), SLOWEST)
+
+
+def validators(headers: Mapping[str, str], feed: Document, changed: bool, now: datetime) -> Document:
+    """`etag` and `modified` to send next time; None for one that cannot be right."""
+    etag, modified = headers.get("etag", "").strip(), headers.get("last-modified", "").strip()
+    seen = f"{etag} {modified}"[:600]
+    # New posts under the old validators: with them we would have got a 304.
+    stuck = seen == feed.get("validators") and (changed or bool(feed.get("stuck")))
+    plausible = False
+    with suppress(ValueError, OverflowError):
+        moment = parsedate_to_datetime(modified)
+        moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        plausible = moment.year >= 1995 and moment <= now + timedelta(minutes=5)
+    # Caches that answer "Expires: 0" are known to repeat one pair of validators for ever.
+    usable = not stuck and headers.get("expires", "").strip() != "0"
+    return {
+        "etag": etag if usable and etag.removeprefix("W/").strip('"') and _sendable(etag) else None,
+        "modified": modified if usable and plausible and _sendable(modified) else None,
+        "validators": seen,
+        "stuck": stuck and bool(seen.strip()),
+    }
+
+
+def is_conditional(feed: Document) -> bool:
+    """No server gets to answer 304 for ever."""
+    return bool(feed.get("not_modified", 0) < MAX_NOT_MODIFIED)
+
+
+def _sendable(value: str) -> bool:
+    return len(value) <= 500 and value.isascii() and value.isprintable()
+
+
+def _backed_off(first: timedelta, failures: int, cap: timedelta) -> timedelta:
+    return min(first * (1 << min(failures - 1, 12)), cap)
