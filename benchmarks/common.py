@@ -1,0 +1,65 @@
+"""What the benchmarks share."""
+
+import os
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from kuhcrawl import config
+from kuhcrawl.services import LocalServers
+from kuhcrawl.store import open_store
+
+ROOT = Path(__file__).parent.parent
+
+
+def corpus():
+    folder = Path(os.environ.get("KUHCRAWL_CORPUS", ROOT.parent / "shared" / "corpus")).absolute()
+    if not folder.is_dir():
+        print(f"Skipped: no test corpus at {folder}; set KUHCRAWL_CORPUS.", file=sys.stderr)
+        sys.exit(0)
+    return folder
+
+
+@contextmanager
+def scratch_store():
+    """Empty local servers in a temporary home, which subprocesses use too."""
+    before = dict(os.environ)
+    with tempfile.TemporaryDirectory(prefix="kuhcrawl-") as home:
+        for name in before:
+            if name.startswith("KUHCRAWL_") and name != "KUHCRAWL_CORPUS":
+                del os.environ[name]
+        os.environ.update(KUHCRAWL_HOME=home, KUHCRAWL_DELAY="0", KUHCRAWL_HOSTS_FILE=f"{home}/hosts")
+        Path(home, "hosts").write_text("127.255.255.254 *\n")  # No name is ever looked up in DNS.
+        try:
+            store = open_store(config.load())
+            yield store
+            store.close()
+        finally:
+            LocalServers(Path(home)).stop()
+            os.environ.clear()
+            os.environ.update(before)
+
+
+def server_cpu(store):
+    """CPU-seconds that `mongo`, `redis` and `meili` have each used so far."""
+    pids = LocalServers(store.config.home).pids()
+    return {name: sum(psutil.Process(pid).cpu_times()[:2]) for name, pid in pids.items()}
+
+
+def table(header, rows):
+    """Print a Markdown table."""
+    cells = [[_cell(cell) for cell in row] for row in [header, *rows]]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    for row in cells:
+        print("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) + " |", flush=True)
+    print()
+
+
+def _cell(value):
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return str(value)
