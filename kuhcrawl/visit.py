@@ -44,6 +44,20 @@ class Task:
 
 
 @dataclass(slots=True)
+class Link:
+    """A URL that a page leads to."""
+
+    url: str
+    key: str
+    site: str
+    found_on: str | None = None
+    vote: str | None = None  # The other site whose link this is, if it counts for the link score.
+    chain: int = 0  # See policy/traps.py.
+    refusal: str | None = None
+    is_new: bool = False  # To `links`, once it is stored.
+
+
+@dataclass(slots=True)
 class Visit:
     """One fetch, or the refusal of one: the only item that spiders yield."""
 
@@ -52,11 +66,15 @@ class Visit:
     headers: dict[str, str] = field(default_factory=dict)  # Lower-case names; repeated headers joined by ", ".
     body: bytes = b""
     error: str | None = None  # One word: why nothing was fetched, or why the answer is of no use.
+    asked: bool = False  # A request was made.
     redirect: str | None = None  # Where a redirect leads; the frontier follows it.
     retry: bool = False  # The frontier will try again, so this is not yet the outcome.
     fetched_at: datetime = field(default_factory=now)
     page: Page | None = None
     state: str | None = None  # Of the page, once stored: live, duplicate, gone, noindex or spam.
+    changed: bool = False  # The page was stored before, with another text.
+    links: list[Link] = field(default_factory=list)  # Those that may be followed and that this worker had not met.
+    lease: str = ""  # What to acknowledge.
     parsed: Any = None  # What a spider has read from a body that is not a page.
 
     @property

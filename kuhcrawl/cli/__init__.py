@@ -36,6 +36,7 @@ COMMANDS = {
     "export": ("export", "Write a collection as JSONL, CSV, OPML or WARC."),
     "backup": ("backup", "Save everything to one file."),
     "restore": ("backup", "Load a backup."),
+    "prune": ("prune", "Delete old bodies and runs, and cut long logs."),
     "services": ("services", "Start, stop and locate the local servers."),
     "doctor": ("doctor", "Check servers, versions, disk and settings."),
 }

@@ -54,7 +54,7 @@ class Connection:
             return self._scripts[script](args=[orjson.dumps(shared | arguments)])
 
     def declare_unused(self) -> None:
-        """Nothing was ever fetched for this namespace, so an empty Redis has lost nothing and no server is owed a rest."""
+        """Nothing was ever fetched, so an empty Redis has lost nothing and no server is owed a rest."""
         with self.reaching():
             self.redis.set(self.prefix + "born", 0, nx=True)
 

@@ -1,6 +1,7 @@
 """Pause and resume. Workers look once a second; the state is in MongoDB, so it outlives Redis."""
 
 from kuhcrawl.errors import BadInput
+from kuhcrawl.frontier.connection import Connection
 from kuhcrawl.store import Store, runs
 
 SPIDERS = ("discovery", "drill", "feeds", "partners", "recrawl", "sitemap")
@@ -19,6 +20,14 @@ def pause(store: Store, spider: str | None = None) -> None:
 
 def resume(store: Store, spider: str | None = None) -> None:
     runs.set_paused(store, sorted(set(runs.paused(store)) - _named(spider)))
+
+
+def forget(store: Store) -> None:
+    """Delete all that Redis holds for this namespace. It is rebuilt from MongoDB."""
+    connection = Connection(store)
+    with connection.reaching(), connection.redis as client:
+        for key in client.scan_iter(connection.prefix + "*", count=1000):
+            client.unlink(key)
 
 
 def _named(spider: str | None) -> set[str]:

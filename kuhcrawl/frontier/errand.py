@@ -35,7 +35,7 @@ async def _fetch(store: Store, task: Task, form: Mapping[str, str] | None, max_b
             answer = await client.request(url, turn.server, form=form, max_bytes=max_bytes)
             clocks.release(turn, answer, max(rulebook.delay(url), origin.robots.delay_seconds))
             if not (target := answer.redirect(url)):
-                return Visit(task, answer.status, answer.headers, answer.body, answer.error)
+                return Visit(task, answer.status, answer.headers, answer.body, answer.error, asked=True)
             task = task.redirected(target, answer.status)
         raise Refused("too_many_redirects")
     except Refused as refusal:

@@ -1,11 +1,14 @@
 """A run's working set in Redis: a bounded queue per server, leased and acknowledged."""
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import orjson
 
 from kuhcrawl.config import Config
+from kuhcrawl.errors import Unreachable
 from kuhcrawl.frontier.clocks import TYPICAL_BYTES, Clocks, Turn
 from kuhcrawl.frontier.connection import Connection, milliseconds
 from kuhcrawl.model import Document
@@ -32,6 +35,7 @@ class Queue:
     def __init__(self, connection: Connection, clocks: Clocks, config: Config, run: str) -> None:
         self._connection, self._clocks, self._config, self.run = connection, clocks, config, run
         self._redis, self._prefix = connection.redis, f"{connection.prefix}run:{run}:"
+        self._unsent: deque[Callable[[], object]] = deque()
 
     def lease(self, count: int) -> tuple[list[Lease], int]:
         """Tasks whose server is due, and the milliseconds until the next is (negative: none, or `DAY_IS_FULL`)."""
@@ -49,15 +53,25 @@ class Queue:
     def give_back(self, lease: Lease, wait_seconds: float = 0) -> None:
         if lease.turn:
             self._clocks.release(lease.turn)
-        self._connection.call(
-            "give_back", run=self.run, id=lease.id, server=lease.server, score=_score(lease.task),
-            wait_ms=milliseconds(wait_seconds),
-        )  # fmt: skip
+        entry = {"id": lease.id, "server": lease.server, "score": _score(lease.task)}
+        self._send(partial(self._connection.call, "give_back", run=self.run, wait_ms=milliseconds(wait_seconds), **entry))
 
     def acknowledge(self, ids: Sequence[str]) -> None:
         """Call it only once the outcome is in MongoDB."""
-        with self._connection.reaching():
-            self._redis.pipeline().hdel(self._prefix + "leases", *ids).hdel(self._prefix + "entries", *ids).execute()
+        leases, entries = self._prefix + "leases", self._prefix + "entries"
+        self._send(lambda: self._redis.pipeline().hdel(leases, *ids).hdel(entries, *ids).execute())
+
+    def flush(self) -> None:
+        """Send what Redis missed while it was away: a living worker's lease would otherwise stay for ever."""
+        for _ in range(len(self._unsent)):
+            self._send(self._unsent.popleft())
+
+    def _send(self, command: Callable[[], object]) -> None:
+        try:
+            with self._connection.reaching():
+                command()
+        except Unreachable:
+            self._unsent.append(command)
 
     # For the planner
 

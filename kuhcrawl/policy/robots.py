@@ -45,7 +45,8 @@ def header_directives(value: str) -> set[str]:
     >>> sorted(header_directives("nofollow, otherbot: noindex"))
     ['nofollow']
     """
-    found, for_us = set(), True
+    found: set[str] = set()
+    for_us = True
     for part in value.lower().split(","):
         name, colon, rest = (piece.strip() for piece in part.partition(":"))
         if colon and re.fullmatch(r"[\w*-]+", name) and not name.startswith(("max-", "unavailable_after")):

@@ -6,7 +6,8 @@ from math import log2
 
 from kuhcrawl.config import Config
 from kuhcrawl.model import Document
-from kuhcrawl.urls import origin, rules, sites
+from kuhcrawl.urls import host, origin, rules, sites
+from kuhcrawl.urls.keys import bare
 
 PREFERENCE_POINTS = 5
 _DIGITS = re.compile(r"\d+")
@@ -21,10 +22,10 @@ def link_score(url: str, linking_sites: int, config: Config) -> float:
     return round(score + log2(1 + linking_sites), 2)
 
 
-def site_bonus(site: Document) -> float:
+def site_bonus(site: Document, spent: int) -> float:
     """A site's first page tells most, so each further one waits behind more of the unseen sites."""
     return float(
-        site.get("preference", 0) + log2(1 + site.get("linked_by", 0)) / 2 - 2 * log2(1 + site.get("spent", 0))
+        site.get("preference", 0) + log2(1 + site.get("linked_by", 0)) / 2 - 2 * log2(1 + spent)
     )
 
 
@@ -32,10 +33,11 @@ def shapes(url: str, site: str) -> list[str]:
     """The kinds of URL that this one belongs to, under which the crawl keeps count of what they have yielded."""
     segments = [segment for segment in url[len(origin(url)) :].partition("?")[0].split("/") if segment]
     first = _DIGITS.sub("0", segments[0].lower()) if segments else ""
-    label = _DIGITS.sub("0", url.split("/")[2].removeprefix("www.").partition(".")[0])
+    name = bare(host(url))
+    subdomain = name.partition(".")[0] if name.endswith("." + site) else ""
     return [
         f"platform {sites.platform(site) or site.partition('.')[2]}",
-        f"host {label if site not in url.split('/')[2].removeprefix('www.')[: len(site)] else ''}",
+        f"host {_DIGITS.sub('0', subdomain)}",
         f"path /{first if len(first) <= 12 else '*'} {min(len(segments), 4)}{'?' if '?' in url else ''}",
     ]
 

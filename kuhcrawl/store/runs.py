@@ -46,6 +46,11 @@ def recent(store: Store, limit: int = 20) -> list[Document]:
     return list(store.db.runs.find().sort("started_at", -1).limit(limit))
 
 
+def nothing_fetched_yet(store: Store) -> bool:
+    """No run has begun to hand out work."""
+    return store.db.runs.find_one({"planned": True}, {"_id": 1}) is None
+
+
 def update(store: Store, run: str, fields: Document | None = None, add: Mapping[str, int] | None = None) -> None:
     """Set `fields`, and add to the counters named by the paths in `add`."""
     store.db.runs.update_one({"_id": run}, {"$set": {**(fields or {}), "updated_at": now()}, "$inc": dict(add or {})})

@@ -1,6 +1,6 @@
 """The `sites` collection: what operators have decided about each publisher, and what the crawl knows of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
 from pymongo import UpdateOne
@@ -41,6 +41,11 @@ def set_rules(store: Store, names: str | Iterable[str], rules: Document) -> None
     }
     names = [names] if isinstance(names, str) else names
     write_all(store.db.sites, [UpdateOne({"_id": name}, change, upsert=True) for name in names])
+
+
+def add_counts(store: Store, field: str, counts: Mapping[str, int]) -> None:
+    changes = [({"_id": name}, {"$inc": {field: n}, "$setOnInsert": NEW}) for name, n in counts.items()]
+    write_all(store.db.sites, [UpdateOne(match, change, upsert=True) for match, change in changes])
 
 
 def changed_since(store: Store, moment: datetime) -> Iterator[Document]:

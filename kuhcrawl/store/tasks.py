@@ -21,7 +21,7 @@ from kuhcrawl.store.writing import insert_missing, write_all
 from kuhcrawl.visit import Task
 
 OPEN = ["new", "waiting", "queued", "suspect"]
-_DEFAULTS = {field.name: {} if field.default is MISSING else field.default for field in fields(Task)}
+_DEFAULTS: Document = {field.name: {} if field.default is MISSING else field.default for field in fields(Task)}
 
 
 def pack(task: Task) -> Document:

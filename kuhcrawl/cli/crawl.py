@@ -1,0 +1,30 @@
+"""`kuhcrawl crawl`."""
+
+import os
+
+import click
+
+
+@click.command("crawl", context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", nargs=-1, required=True, type=click.UNPROCESSED, metavar="SPIDER [-a NAME=VALUE]...")
+def crawl_command(arguments: tuple[str, ...]) -> None:
+    """Run a spider: the same as `scrapy crawl`, with all of its options, from any folder.
+
+    \b
+    Spiders:
+      drill      goes deep into its seeds' sites    threshold, offsite, epochs, skip_dated
+      discovery  goes wide, to find sites and feeds threshold, tld, include, exclude
+      sitemap    fetches what a sitemap lists       offsite
+      feeds      polls the feeds that are due       all
+      recrawl    revisits the pages that are due    all
+      partners   fetches the partners' files        all
+    All take seed, seeds (a file) and limit.
+
+    \b
+    Example:
+      kuhcrawl crawl drill -a seed=https://example.org/ -a threshold=200
+    """
+    os.environ["SCRAPY_SETTINGS_MODULE"] = "kuhcrawl.settings"
+    from scrapy.cmdline import execute
+
+    execute(["scrapy", "crawl", *arguments])

@@ -1,0 +1,61 @@
+"""The `-a NAME=VALUE` arguments of a spider."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from kuhcrawl import config, urls
+from kuhcrawl.errors import BadInput
+from kuhcrawl.model import Document
+
+# A comma can be part of a URL, so it parts two seeds only before a scheme, at a word's end, or among bare domains.
+_BETWEEN_SEEDS = re.compile(r"[,;]?\s+|[,;](?=https?://|$)")
+_AT_LEAST_ONE = ("limit", "threshold")
+
+
+def parse(spider: str, accepts: Mapping[str, object], given: Mapping[str, object]) -> tuple[list[str], Document]:
+    """The seeds, and the other arguments. A default's type says how its argument is read; None means a number."""
+    arguments: Document = {"limit": None, **accepts}
+    for name, value in given.items():
+        if name in arguments:
+            arguments[name] = _convert(name, value, arguments[name])
+        elif name not in ("seed", "seeds") and not name.startswith("_"):  # scrapyd adds `_job`.
+            known = ["seed", "seeds", *arguments]
+            hint = "".join(f" Did you mean {near}?" for near in difflib.get_close_matches(name, known, n=1))
+            raise BadInput(f"The {spider} spider has no argument {name!r}.{hint} It takes: {', '.join(known)}.")
+    seeds = _split(str(given.get("seed", "")))
+    if "seeds" in given:
+        seeds += _read(Path(str(given["seeds"])).expanduser())
+    return list({urls.key(seed): seed for seed in reversed(seeds)}.values())[::-1], arguments
+
+
+def _convert(name: str, value: object, default: object) -> object:
+    if isinstance(default, bool):
+        return config.switch(name, value)
+    if default is None or isinstance(default, int):
+        return config.number(name, value, least=int(name in _AT_LEAST_ONE))
+    return str(value).replace(",", " ").split() if isinstance(default, tuple) else str(value)
+
+
+def _split(text: str) -> list[str]:
+    words = _BETWEEN_SEEDS.split(text.strip())
+    parts = [part for word in words for part in ([word] if "/" in word else re.split("[,;]", word))]
+    try:
+        return [urls.parse_typed(part.strip("\"'")) for part in parts if part]
+    except BadInput as error:
+        raise BadInput(f"The seed {error}") from None
+
+
+def _read(path: Path) -> list[str]:
+    seeds = []
+    for number, line in enumerate(config.read_text(path).splitlines(), 1):
+        text = re.sub(r"(^|\s)#.*", "", line).strip().strip(",;")
+        if number > 1 or text.strip('"').lower() not in ("url", "urls", "seed", "seeds", "domain", "site"):
+            try:
+                seeds += _split(text)
+            except BadInput as error:
+                raise BadInput(f"{path}, line {number}: {error}") from None
+    if not seeds:
+        raise BadInput(f"{path} holds no seed. Write one URL or domain a line.")
+    return seeds

@@ -1,0 +1,78 @@
+"""The part of a run that one worker does for all: add tasks, refill Redis, and decide that the run is over."""
+
+import time
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from kuhcrawl.frontier.refill import BATCH, Refill
+from kuhcrawl.model import Document
+from kuhcrawl.store import runs
+from kuhcrawl.store.locks import Lock
+from kuhcrawl.store.tasks import OPEN
+from kuhcrawl.visit import Task
+
+if TYPE_CHECKING:
+    from kuhcrawl.crawl.spider import FrontierSpider
+
+
+class Planner:
+    def __init__(self, spider: "FrontierSpider") -> None:
+        self._spider, self._store, self._tasks = spider, spider.store, spider.tasks
+        self.lock = Lock(spider.store, f"run {spider.run_id}")
+        self._refill: Refill | None = None
+        self._term = 0
+        self._first_tasks: Iterator[Task] | None = None
+        self._count_at = 0.0
+
+    def step(self) -> bool:
+        """Plan, if no other worker does. Returns whether to come back at once."""
+        if not self.lock.acquire():
+            return False
+        refill, self._refill = self._refill, None  # Should this step fail, the next one starts afresh.
+        if refill is None or self._term != self.lock.terms:
+            run = runs.get(self._store, self._spider.run_id)
+            if not run or run["state"] != "running":
+                return False
+            refill = self._begin(run)
+        spent = refill.is_spent()
+        seeding = not spent and self._seed()
+        idle = not seeding and refill.is_idle()
+        if not spent:
+            planned = iter(self._spider.plan(idle))
+            while batch := list(islice(planned, BATCH)):
+                self._tasks.add(batch)
+        if not self.lock.held:
+            return False
+        refill.step()
+        if idle and not self._spider.stays and refill.is_idle():
+            runs.finish(self._store, self._spider.run_id)
+            self._spider.worker.queue.clear()
+            self._tasks.clear()
+            return True
+        self._count_open()
+        self._refill = refill
+        return seeding
+
+    def _begin(self, run: Document) -> Refill:
+        worker = self._spider.worker
+        runs.update(self._store, run["_id"], {"planned": True})
+        self._term = self.lock.terms
+        self._first_tasks = None if run.get("seeded") else iter(self._spider.start_tasks())
+        return Refill(self._store, worker.queue, worker.locator, self._spider.arguments["limit"])
+
+    def _seed(self) -> bool:
+        """Add the next of the run's first tasks. Returns whether more may follow."""
+        if self._first_tasks is not None:
+            batch = list(islice(self._first_tasks, BATCH))
+            self._tasks.add(batch)
+            if len(batch) < BATCH:
+                runs.update(self._store, self._spider.run_id, {"seeded": True})
+                self._first_tasks = None
+        return self._first_tasks is not None
+
+    def _count_open(self) -> None:
+        """For the progress display. Counting takes longer as the run grows, so it is then done more rarely."""
+        if (started := time.monotonic()) > self._count_at:
+            runs.update(self._store, self._spider.run_id, {"open": self._tasks.count(*OPEN, "candidate")})
+            self._count_at = time.monotonic() + max(1, 100 * (time.monotonic() - started))

@@ -1,0 +1,124 @@
+"""What an operator sees of a run: live progress, a line per URL on request, and the summary."""
+
+import asyncio
+import logging
+import sys
+import time
+from collections import deque
+from pathlib import Path
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from kuhcrawl import logs
+from kuhcrawl.crawl.middlewares import Component
+from kuhcrawl.crawl.spider import FrontierSpider
+from kuhcrawl.model import Document
+from kuhcrawl.policy.reasons import describe
+from kuhcrawl.terminal import plain, say
+
+logger = logging.getLogger(__name__)
+
+PLAIN_LINE_SECONDS = 5
+
+
+class Progress(Component):
+    """The extension that also ends the worker's part in the run."""
+
+    def __init__(self, crawler: Crawler, spider: FrontierSpider) -> None:
+        super().__init__(crawler, spider)
+        self._config = spider.store.config
+        self._samples: deque[tuple[float, int]] = deque(maxlen=20)
+        self._live: Live | None = None
+        crawler.signals.connect(self._opened, signals.spider_opened)
+        crawler.signals.connect(self._closed, signals.spider_closed)
+
+    def _opened(self) -> None:
+        level = self.crawler.settings["LOG_LEVEL"]
+        for name in ("", "scrapy"):  # Scrapy leaves these open, and every unwanted record is then built first.
+            logging.getLogger(name).setLevel(level)
+        logging.getLogger("pymongo").setLevel(logging.WARNING)
+        logger.setLevel(logging.INFO)
+        if self._config.log_json and not self.crawler.settings.getpriority("LOG_LEVEL") > 20:
+            for handler in logging.root.handlers:
+                handler.setLevel(logging.INFO)
+        logs.configure(self._config)
+        if self.worker.run.get("planned"):
+            self.say(f"Joining the unfinished run {self.spider.run_id}.")
+        if sys.stderr.isatty() and not self._config.log_json:
+            self._live = Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False)
+            self._live.start()
+        self._ticking = asyncio.ensure_future(self._tick())
+
+    async def _closed(self) -> None:
+        self._ticking.cancel()
+        if self._live:
+            self._live.update(Text("Making the pages searchable ..."), refresh=True)
+        try:
+            await self.worker.stop()
+        finally:
+            if self._live:
+                self._live.stop()
+        for name, count in self.worker.run["counts"].items():
+            self.crawler.stats.set_value(f"kuhcrawl/{name}", count)
+
+    def say(self, line: str) -> None:
+        (logger.info if self._config.log_json or self.crawler.settings["LOG_FILE"] else say)(plain(line))
+
+    async def _tick(self) -> None:
+        last_line, last_said = "", time.monotonic()
+        while True:
+            line = self._line()
+            if self._live:
+                self._live.update(Text(line, no_wrap=True, overflow="ellipsis"), refresh=True)
+            elif line != last_line and time.monotonic() > last_said + PLAIN_LINE_SECONDS:
+                last_line, last_said = line, time.monotonic()
+                self.say(line)
+            await asyncio.sleep(0.5)
+
+    def _line(self) -> str:
+        run = self.worker.run
+        counts = run["counts"]
+        self._samples.append((time.monotonic(), counts.get("requests", 0)))
+        (then, before), (now, requests) = self._samples[0], self._samples[-1]
+        line = (
+            f"{run['spider']}: epoch {max(map(int, run['epochs']), default=0)} | {counts.get('pages', 0):,} pages"
+            f" | {(requests - before) / max(now - then, 1):.1f} pages/s | queue {run['open']:,}"
+            f" | {counts.get('feeds', 0):,} feeds | {sum(_group(counts, 'errors').values()):,} errors"
+        )
+        if self.worker.paused:
+            return f"{line} | paused: `kuhcrawl resume` goes on"
+        return f"{line} | waiting for a server" if self.worker.outage else line
+
+
+def summary(run: Document) -> str:
+    counts = run["counts"]
+    seconds = ((run["finished_at"] or run["updated_at"]) - run["started_at"]).total_seconds()
+    states = ", ".join(f"{n:,} {state}" for state, n in _group(counts, "pages").items() if state != "live")
+    lines = [
+        f"Run {run['_id']} ({run['spider']}) {'finished' if run['state'] == 'finished' else 'stopped'}"
+        f" after {seconds:,.0f} s: {counts.get('requests', 0):,} requests, {counts.get('pages', 0):,} pages"
+        f"{f' ({states})' if states else ''}, {counts.get('links', 0):,} new links, {counts.get('feeds', 0):,} new feeds."
+    ]
+    if run["epochs"]:
+        lines += ["", f"{'epoch':>7}{'pages':>10}{'new links':>12}"]
+        for number, epoch in sorted(run["epochs"].items(), key=lambda item: int(item[0])):
+            lines.append(f"{number:>7}{epoch.get('pages', 0):>10,}{epoch.get('links', 0):>12,}")
+    for title, group in (("Not fetched", "refused"), ("Errors", "errors")):
+        if found := _group(counts, group):
+            lines += ["", f"{title}:", *(f"{n:>7,}  {name}: {describe(name)}" for name, n in found.items())]
+    shown = ("requests", "pages", "links", "refused", "errors", "bytes", "seeds")
+    others = [f"{name} {n:,}" for name, n in sorted(counts.items()) if not name.startswith(shown) and name != "feeds"]
+    lines += ["", f"Also: {', '.join(others)}"] if others else []
+    lines += [""] if run["state"] == "finished" else ["", "The same command goes on with this run."]
+    in_checkout = Path("run").is_file() and Path(sys.prefix) == Path(".venv").absolute()
+    return "\n".join([*lines, f'Search with: {"./run " if in_checkout else ""}kuhcrawl search "some words"'])
+
+
+def _group(counts: dict[str, int], prefix: str) -> dict[str, int]:
+    """The counters under `prefix/`, largest first."""
+    found = {name.partition("/")[2]: n for name, n in counts.items() if name.startswith(prefix + "/")}
+    return dict(sorted(found.items(), key=lambda item: -item[1]))

@@ -1,0 +1,50 @@
+"""The words under which refusals and errors are counted, and what each means."""
+
+REASONS = {
+    # Links
+    "too_long": "the address is longer than 2,048 characters",
+    "file_type": "the address names a file that is not a web page",
+    "action": "the address is a login, a reply form or another action",
+    "feed": "it is a feed, which the feeds spider reads",
+    "path_trap": "the site keeps making up longer addresses for the same page",
+    "calendar_trap": "it is one more step in an endless calendar",
+    "repeating_trap": "it is one more in a series of pages that are all the same",
+    "not_a_profile": "on a social platform only a profile's home and feed are fetched",
+    "dated": "the address has a year in its path, and the run skips those",
+    "offsite": "it is on another site than the seeds",
+    "epochs": "it is further from the seeds than the run goes",
+    "threshold": "its site has had as many pages as the threshold allows",
+    "out_of_scope": "its top-level domain is outside the crawl's scope",
+    "excluded": "an include or exclude pattern rules it out",
+    # Before a request
+    "blocked": "its site is blocked",
+    "own_site": "it is on this search engine's own site",
+    "private_address": "it is on a private address; KUHCRAWL_ALLOW_PRIVATE=1 allows those",
+    "unknown_host": "the host name has no address; check its spelling",
+    "robots": "the site's robots.txt forbids it",
+    "robots_unavailable": "the site's robots.txt answers with an error, which closes the site for now; try later",
+    "server_waiting": "its server has asked for a longer rest than a run waits; try later",
+    "server_failing": "its server keeps failing; try later",
+    "set_aside": "workers kept dying while they had it",
+    # Answers
+    "connection": "the server does not answer; check the address and that it is running",
+    "timeout": "the server took longer than KUHCRAWL_TIMEOUT_SECONDS",
+    "certificate": "the server's certificate cannot be verified",
+    "too_large": "the answer is larger than KUHCRAWL_MAX_BODY_BYTES",
+    "bad_encoding": "the answer's compression is damaged",
+    "too_many_redirects": "it redirects more often than KUHCRAWL_MAX_REDIRECTS allows",
+    "bad_redirect": "it redirects to something that is not a web address",
+    "redirect_elsewhere": "it redirects to a page that the run does not fetch",
+    "redirect_known": "it redirects in a circle, or to a page that the run already has",
+    "not_html": "the answer is not a web page",
+    "not_a_sitemap": "the answer is neither a sitemap nor a page of links",
+    "unreadable": "the page could not be read",
+    "not_stored": "the page could not be stored; the log says why",
+    "moved": "it has moved for good to another address",
+}
+
+
+def describe(reason: str) -> str:
+    if reason.startswith("http_"):
+        return f"the server answered with status {reason.removeprefix('http_')}"
+    return REASONS.get(reason, reason.replace("_", " "))

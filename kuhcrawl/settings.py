@@ -1,0 +1,46 @@
+"""Scrapy's settings. kuhcrawl's own are in `config.py`."""
+
+from kuhcrawl.config import Config
+
+BOT_NAME = "kuhcrawl"
+USER_AGENT = Config().user_agent
+SPIDER_MODULES = ["spiders"]
+COMMANDS_MODULE = "kuhcrawl.crawl.commands"
+SCHEDULER = "kuhcrawl.crawl.scheduler.Scheduler"
+
+DOWNLOADER_MIDDLEWARES = {
+    "kuhcrawl.crawl.middlewares.UrlRules": 50,
+    "kuhcrawl.crawl.middlewares.HostAliases": 60,
+    "kuhcrawl.crawl.middlewares.RobotsTxt": 100,
+    "kuhcrawl.crawl.middlewares.Politeness": 950,  # Nearest to the network, so that a rest starts with the answer.
+}
+ITEM_PIPELINES = {
+    "pipelines.extract.ExtractPipeline": 100,
+    "pipelines.store.StorePipeline": 200,
+    "pipelines.export.ExportPipeline": 900,  # Last: it turns the visit into the row that `-O` writes.
+}
+EXTENSIONS = {"kuhcrawl.crawl.progress.Progress": 0}
+
+ASYNCIO_EVENT_LOOP = "uvloop.Loop"
+CONCURRENT_REQUESTS = 256  # Each on another server.
+CONCURRENT_ITEMS = 1
+SCRAPER_SLOT_MAX_ACTIVE_SIZE = 16_000_000
+WARN_ON_GENERATOR_RETURN_VALUE = False
+LOG_LEVEL = "WARNING"
+FEED_EXPORT_ENCODING = "utf-8"
+
+# On by default in Scrapy, and unsafe or unwanted in a crawler of the open web.
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+COOKIES_ENABLED = False
+DOWNLOAD_VERIFY_CERTIFICATES = True
+DOWNLOAD_MAXSIZE = Config.max_body_bytes
+DEFAULT_REQUEST_HEADERS: dict[str, str] = {}
+
+# For kuhcrawl's spiders only, so that `scrapy shell` keeps its habits. The frontier retries, redirects and waits.
+FRONTIER_SPIDER_SETTINGS = {
+    "DOWNLOAD_HANDLERS_BASE": dict.fromkeys(("http", "https"), "kuhcrawl.crawl.handler.Handler"),
+    "DOWNLOADER_MIDDLEWARES_BASE": {},
+    "SPIDER_MIDDLEWARES_BASE": {},
+    "CONCURRENT_REQUESTS_PER_DOMAIN": CONCURRENT_REQUESTS,
+}

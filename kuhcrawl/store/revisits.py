@@ -1,0 +1,28 @@
+"""The part of `pages` that says when to look again: `next_visit`, `interval_seconds`, validators and `misses`."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+
+from pymongo import UpdateOne
+
+from kuhcrawl.model import Document
+from kuhcrawl.store.connection import Store
+from kuhcrawl.store.writing import write_all
+
+_FIELDS = ["url", "site", "state", "content_hash", "fetched_at", "checked_at", "interval_seconds", "misses"]
+_FIELDS += ["etag", "modified", "lastmod"]
+
+
+def get(store: Store, keys: Iterable[str]) -> dict[str, Document]:
+    return {page["_id"]: page for page in store.db.pages.find({"_id": {"$in": list(keys)}}, _FIELDS)}
+
+
+def due(store: Store, before: datetime | None) -> Iterator[Document]:
+    """The pages due by then, longest overdue first; without a time, all."""
+    if before is None:
+        return store.db.pages.find({}, _FIELDS)
+    return store.db.pages.find({"next_visit": {"$lte": before}}, _FIELDS).sort("next_visit")
+
+
+def update(store: Store, changes: Mapping[str, Document]) -> None:
+    write_all(store.db.pages, [UpdateOne({"_id": key}, {"$set": fields}) for key, fields in changes.items()])
