@@ -78,14 +78,12 @@ class DiscoverySpider(FrontierSpider):
         tasks, revised = [], []
         for site in sites:
             fields, found = offers[site["_id"]]
-            options = [
-                Task(
-                    link["url"], key=link["_id"], seed=link["_id"] in self._seed_keys, data={"chain": link.get("chain", 0)},
-                    priority=link["score"] + score.site_bonus(site, fields["fetched"])
-                    + score.learned_bonus(yields[shape] for shape in shapes[link["_id"]] if shape in yields),
-                )
-                for link in found
-            ]  # fmt: skip
+            options = []
+            for link in found:
+                key, points = link["_id"], link["score"] + score.site_bonus(site, fields["fetched"])
+                points += score.learned_bonus(yields[shape] for shape in shapes[key] if shape in yields)
+                data = {"chain": link["chain"]} if "chain" in link else {}
+                options.append(Task(link["url"], priority=points, seed=key in self._seed_keys, data=data, key=key))
             had = self.tasks.holds(options) if options else set()  # Put off earlier in this run.
             if task := max((task for task in options if task.key not in had), key=lambda t: t.priority, default=None):
                 tasks.append(task)
@@ -99,7 +97,7 @@ class DiscoverySpider(FrontierSpider):
     def _offer(self, site: str) -> tuple[Document, list[Document]]:
         """What a site has had, and its best links that this run may fetch."""
         own = self.worker.rulebook.site(site)
-        threshold = own.get("threshold", self.arguments["threshold"])
+        threshold: int = own["threshold"] if "threshold" in own else self.arguments["threshold"]
         fetched = links.count_fetched(self.store, site, threshold)
         # `spent` is compared with any run's threshold, so a site with its own is always below it, or always above.
         spent = fetched if "threshold" not in own else 0 if fetched < threshold else SPENT

@@ -49,7 +49,7 @@ class RecrawlSpider(FrontierSpider):
         realtime = set() if self.arguments["all"] else self._realtime({page["site"] for page in pages})
         put_off = {}
         for page in pages:
-            check = page.get("checked_at", page["fetched_at"]) + revisit.EXISTENCE_CHECK
+            check = (page.get("checked_at") or page["fetched_at"]) + revisit.EXISTENCE_CHECK
             if page["site"] in realtime and revisit.is_hub(page["url"]) and not page.get("misses") and check > now():
                 put_off[page["_id"]] = {"next_visit": check}
                 continue

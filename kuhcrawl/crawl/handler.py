@@ -20,7 +20,7 @@ class Handler(BaseDownloadHandler):
         answer = request.meta["answer"] = await spider.worker.client.request(
             lease.task.url,
             lease.server,
-            dict(request.headers.to_unicode_dict()),
+            {str(name): value for name, value in request.headers.to_unicode_dict().items()},
             max_bytes=max(MAX_FILE_BYTES, spider.store.config.max_body_bytes) if is_file else None,
             text_only=lease.task.kind == "page",
         )

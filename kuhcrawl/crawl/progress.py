@@ -42,7 +42,7 @@ class Progress(Component):
             logging.getLogger(name).setLevel(level)
         logging.getLogger("pymongo").setLevel(logging.WARNING)
         logger.setLevel(logging.INFO)
-        if self._config.log_json and not self.crawler.settings.getpriority("LOG_LEVEL") > 20:
+        if self._config.log_json and level == "WARNING":
             for handler in logging.root.handlers:
                 handler.setLevel(logging.INFO)
         logs.configure(self._config)
@@ -101,7 +101,8 @@ def summary(run: Document) -> str:
     lines = [
         f"Run {run['_id']} ({run['spider']}) {'finished' if run['state'] == 'finished' else 'stopped'}"
         f" after {seconds:,.0f} s: {counts.get('requests', 0):,} requests, {counts.get('pages', 0):,} pages"
-        f"{f' ({states})' if states else ''}, {counts.get('links', 0):,} new links, {counts.get('feeds', 0):,} new feeds."
+        f"{f' ({states})' if states else ''},"
+        f" {counts.get('links', 0):,} new links, {counts.get('feeds', 0):,} new feeds."
     ]
     if run["epochs"]:
         lines += ["", f"{'epoch':>7}{'pages':>10}{'new links':>12}"]

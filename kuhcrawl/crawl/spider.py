@@ -100,8 +100,8 @@ class FrontierSpider(Spider):
 
     async def start(self) -> AsyncIterator[Any]:
         """Requests come from the frontier alone."""
-        for request in ():
-            yield request
+        return
+        yield
 
     def request(self, lease: Lease) -> Request:
         meta = {"lease": lease, "verbatim_url": True, "download_slot": lease.server}

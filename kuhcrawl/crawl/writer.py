@@ -48,7 +48,7 @@ class Writer:
 
     def _write(self, visits: Sequence[Visit]) -> None:
         counts: Counter[str] = Counter()
-        again, outcomes, final, paid_on = [], [], [], set()
+        again, outcomes, final, paid_on = [], [], [], set[str]()
         for visit in visits:
             task = visit.task
             if visit.retry:

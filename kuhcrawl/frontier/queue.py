@@ -54,7 +54,9 @@ class Queue:
         if lease.turn:
             self._clocks.release(lease.turn)
         entry = {"id": lease.id, "server": lease.server, "score": _score(lease.task)}
-        self._send(partial(self._connection.call, "give_back", run=self.run, wait_ms=milliseconds(wait_seconds), **entry))
+        self._send(
+            partial(self._connection.call, "give_back", run=self.run, wait_ms=milliseconds(wait_seconds), **entry)
+        )
 
     def acknowledge(self, ids: Sequence[str]) -> None:
         """Call it only once the outcome is in MongoDB."""

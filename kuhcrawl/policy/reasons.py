@@ -15,6 +15,7 @@ REASONS = {
     "epochs": "it is further from the seeds than the run goes",
     "threshold": "its site has had as many pages as the threshold allows",
     "out_of_scope": "its top-level domain is outside the crawl's scope",
+    "too_deep": "sitemap indexes are nested more than five deep",
     "excluded": "an include or exclude pattern rules it out",
     # Before a request
     "blocked": "its site is blocked",

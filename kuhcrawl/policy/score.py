@@ -24,9 +24,7 @@ def link_score(url: str, linking_sites: int, config: Config) -> float:
 
 def site_bonus(site: Document, spent: int) -> float:
     """A site's first page tells most, so each further one waits behind more of the unseen sites."""
-    return float(
-        site.get("preference", 0) + log2(1 + site.get("linked_by", 0)) / 2 - 2 * log2(1 + spent)
-    )
+    return float(site.get("preference", 0) + log2(1 + site.get("linked_by", 0)) / 2 - 2 * log2(1 + spent))
 
 
 def shapes(url: str, site: str) -> list[str]:

@@ -22,9 +22,10 @@ def token() -> Document:
 
 def touch_sites(store: Store, sites: Iterable[str]) -> None:
     """Have everything on these sites indexed again."""
-    match = {"site": {"$in": list(sites)}}
+    match = {"$in": list(sites)}
     for name in KEY_FIELD:
-        store.db[name].update_many(match, {"$set": token()})
+        store.db[name].update_many({"site": match}, {"$set": token()})
+    store.db.entries.update_many({"via": match}, {"$set": token()})  # What their feeds say of other sites' pages.
 
 
 def touch_keys(store: Store, keys: Iterable[str]) -> None:

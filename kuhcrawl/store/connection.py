@@ -37,13 +37,18 @@ class Store:
         self.db.client.close()
 
 
+def connect(config: Config, servers: services.Servers) -> Store:
+    """A handle that has not yet asked MongoDB anything."""
+    return Store(config, servers, _client(servers.mongo_uri)[config.namespace])
+
+
 def open_store(config: Config) -> Store:
     """Connect, starting the local servers if need be, and bring the database up to date."""
     servers = services.locate(config)
     with reaching_mongo():
         if servers.analyst_uri:
             _create_owner(servers.mongo_uri)
-        store = Store(config, servers, _client(servers.mongo_uri)[config.namespace])
+        store = connect(config, servers)
         if servers.analyst_uri:
             _admit_analyst(store.db, servers.analyst_uri)
         migrations.migrate(store.db)

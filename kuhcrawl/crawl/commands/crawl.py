@@ -1,6 +1,7 @@
 """`scrapy crawl`, with one-line errors, a summary, and an exit code that tells."""
 
 import argparse
+import asyncio
 import gc
 import resource
 from contextlib import suppress
@@ -50,8 +51,8 @@ class Command(crawl.Command):
         crawler = self._create_crawler(name)
         crawling = process.crawl(crawler, **opts.spargs)
         process.start()
-        if crawling.done() and not crawling.cancelled():  # type: ignore[union-attr]
-            crawling.result()  # type: ignore[misc, operator, union-attr]
+        if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
+            crawling.result()  # Raises what kept the spider from starting.
         if isinstance(crawler.spider, FrontierSpider):
             self._report(crawler.spider)
 
