@@ -1,0 +1,105 @@
+"""What needs a document's text, which only MongoDB holds: snippets, and the check for phrases."""
+
+import re
+from collections.abc import Iterable
+
+from kuhcrawl.model import Document
+from kuhcrawl.search import dictionary, terms, words
+from kuhcrawl.search.request import Wording
+from kuhcrawl.store import Store, documents
+
+LENGTH = 200
+LEAD = 50  # Letters before the first match.
+MAX_MARKS = 60
+_VARIANTS = {
+    "ae": "(?:ae|[äæ])", "oe": "(?:oe|[öøœ])", "ue": "(?:ue|ü)", "aa": "(?:aa|å)", "ss": "(?:ss|ß)", "nn": "(?:nn|ñ)",
+}  # fmt: skip
+_VOWELS = {"a": "aáàâä", "e": "eéèêë", "i": "iíìîï", "o": "oóòôö", "u": "uúùûü", "c": "cç", "е": "её", "и": "ий"}
+_LETTER = re.compile("|".join([*_VARIANTS, "."]))
+
+
+def texts(store: Store, hits: list[Document]) -> dict[str, str]:
+    """Id -> the description and the text. Of a listing, only its description."""
+    stored = documents.texts(store, {hit["key"]: hit["text_in"] for hit in hits if "text_in" in hit})
+    found = {}
+    for hit in hits:
+        description, text = hit["description"], stored.get(hit["key"], "")
+        found[hit["id"]] = text if description[:LENGTH] in text else f"{description}\n{text}"
+    return found
+
+
+def sift(store: Store, hits: list[Document], wording: Wording) -> list[Document]:
+    """Those with each phrase, and with no excluded phrase and no excluded word in any inflection."""
+    for (word,) in (found for found in wording.without if len(found) == 1):
+        hits = [hit for hit in hits if not terms.weight(hit, words.term(word, hit["analyser"]))]
+    wanted = [(_spaced(phrase), True) for phrase in wording.phrases]
+    wanted += [(_spaced(phrase), False) for phrase in wording.without if len(phrase) > 1]
+    if not wanted:
+        return hits
+    stored = texts(store, hits)
+
+    def fits(hit: Document) -> bool:
+        parts = [hit["title"], *hit.get("topics", ()), *hit.get("tags", ()), hit.get("author", ""), stored[hit["id"]]]
+        text = "|".join(_spaced(words.split(part)) for part in parts)
+        return all((phrase in text) == present for phrase, present in wanted)
+
+    return list(filter(fits, hits))
+
+
+def snippet(text: str, typed: Iterable[str], language: str) -> tuple[str, list[list[int]]]:
+    """The passage with the most words of the query, and where in it they are."""
+    text = words.normal(text[:200_000])
+    marks = _marks(text, {words.term(word, language): word for word in typed}, language)
+    start = 0
+    if marks and len(text) > LENGTH:
+        reach = [{term for at, _, term in marks if 0 <= at - mark[0] < LENGTH - LEAD} for mark in marks]
+        start = _passage_start(text, marks[reach.index(max(reach, key=len))][0])
+    end = start + LENGTH
+    if end < len(text):
+        end = max(text.rfind(" ", start, end - 3), end - LEAD)
+    before = "… " if start and not text[:start].rstrip(" ").endswith((".", "!", "?", "\n")) else ""
+    passage = before + re.sub(r"\s", " ", text[start:end]).rstrip() + ("…" if end < len(text) else "")
+    shift = len(before) - start
+    return passage, [[at + shift, to + shift] for at, to, _ in marks if at >= start and to <= end]
+
+
+def _marks(text: str, wanted: dict[str, str], language: str) -> list[tuple[int, int, str]]:
+    """Stemming a whole text would be slow. So a pattern finds the words that start right, and those are stemmed."""
+    lower = text.replace("İ", "i").lower()  # That letter alone grows in lower case.
+    marks = {}
+    for term, word in wanted.items():
+        starts = dict.fromkeys([_pattern(term[: max(3, len(term) - 1)]), re.escape(word)])
+        tried = 0
+        for found in re.finditer("|".join(starts), lower):
+            at = found.start()
+            while at and lower[at - 1].isalnum() and found.start() - at < 30 and lower[at - 1] < "\u3040":
+                at -= 1
+            if not (whole := words.WORD.match(lower, at)):
+                continue
+            for name in (whole[0], *dictionary.parts(whole[0], language)) if at not in marks else ():
+                if words.term(name, language) == term:
+                    marks[at] = (at, whole.end(), term)
+                    break
+            if (tried := tried + 1) > MAX_MARKS / len(wanted) + 10:
+                break
+    return sorted(marks.values())
+
+
+def _pattern(term: str) -> str:
+    def variants(letter: re.Match[str]) -> str:
+        return _VARIANTS.get(letter[0]) or f"[{_VOWELS.get(letter[0]) or re.escape(letter[0])}]"
+
+    return _LETTER.sub(variants, term)
+
+
+def _passage_start(text: str, mark: int) -> int:
+    """The start of the sentence if that is near, else of a word."""
+    earliest = max(0, mark - LEAD)
+    sentence = max(text.rfind(stop, earliest, mark) + len(stop) - 1 for stop in ("\n", ". ", "! ", "? "))
+    if sentence > earliest:
+        return sentence + 1
+    return earliest and (text.find(" ", earliest, mark) + 1 or mark)
+
+
+def _spaced(found: list[str]) -> str:
+    return f" {words.fold(' '.join(found))} "

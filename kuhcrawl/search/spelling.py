@@ -1,0 +1,60 @@
+"""A better spelling for a word that no document has. It comes from documents that the searcher may see."""
+
+from collections import Counter
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from kuhcrawl.model import Document
+from kuhcrawl.search import dictionary, snippets, words
+from kuhcrawl.search.readings import Reading, Shelf
+
+MAX_CORRECTIONS = 3
+
+
+def unknown(readings: list[Reading]) -> list[str]:
+    """The words that the best reading needs and no reading finds."""
+    found = {word for reading in readings for word, term in reading.terms.items() if reading.counts[term]}
+    return [word for word in readings[0].terms if word not in found] if readings else []
+
+
+def correct(shelf: Shelf, word: str, readings: list[Reading]) -> tuple[str, bool] | None:
+    """The word that was probably meant, and whether it is safe to search for it unasked."""
+    if not word.isalpha() or not 3 <= len(word) <= 40:
+        return None
+    terms = sorted({reading.terms[word] for reading in readings if word in reading.terms})
+    # A slip in the ending can keep the stemmer from cutting it off.
+    stems = dict.fromkeys([*terms, words.plain(word)[: max(6, len(word) - 3)]])
+    asked = [(stem, ["head", "body"]) for stem in stems] + [
+        (s, ["sounds"]) for s in sorted(set(map(words.sound, terms)))
+    ]
+    # The final space keeps Meilisearch from taking the word for the start of a longer one.
+    hits = shelf.hits([{"q": f"{text} ", "attributesToSearchOn": fields, "limit": 5} for text, fields in asked])
+    texts = snippets.texts(shelf.store, hits)
+    costs: dict[str, tuple[float, str]] = {}
+    uses: Counter[str] = Counter()
+    for hit in hits:
+        for candidate, cost in _candidates(word, hit, texts[hit["id"]]).items():
+            costs[candidate] = min(costs.get(candidate, (cost, hit["analyser"])), (cost, hit["analyser"]))
+            uses[candidate] += 1
+    if not costs:
+        return None
+    best = min(costs, key=lambda candidate: (costs[candidate][0], -uses[candidate], candidate))
+    return best, not dictionary.is_word(word, costs[best][1])
+
+
+def _candidates(word: str, hit: Document, text: str) -> dict[str, float]:
+    """Words of a document that are near the typed one. Sounding alike counts for more, and so does the title."""
+    language, allowed = hit["analyser"], 0 if len(word) < 4 else 1 if len(word) < 7 else 2
+    named = set(words.split(" ".join([hit["title"], *hit.get("topics", ()), *hit.get("tags", ())])))
+    near = process.extract(word, list(set(words.split(text))), scorer=OSA.distance, score_cutoff=allowed + 1, limit=8)
+    term, found = words.term(word, language), {}
+    for candidate in named.union(other for other, _, _ in near) - words.stop_words(language):
+        if (other := words.term(candidate, language)) == term or f";{other};" not in f";{hit['head']}{hit['body']}":
+            continue
+        edits = OSA.distance(word, candidate)
+        unlike = OSA.distance(words.sound(term), words.sound(other))
+        is_near = edits <= allowed or (len(term) > 4 and OSA.distance(term, other) == 1)
+        if is_near or unlike <= (candidate in named and len(term) > 5):
+            found[candidate] = 0.4 * edits + 0.6 * unlike - 0.5 * (candidate in named)
+    return found

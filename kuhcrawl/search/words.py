@@ -1,0 +1,99 @@
+"""From text to words, and from a word to the term under which it is indexed.
+
+Meilisearch neither stems nor tells å from a. So it sees only terms: stems in a spelling that it leaves alone.
+"""
+
+import re
+import threading
+import tomllib
+import unicodedata
+from functools import cache
+from importlib.resources import files
+
+import Stemmer  # type: ignore[import-not-found]
+from xxhash import xxh3_64_hexdigest
+
+from kuhcrawl.model import LANGUAGES
+
+OTHER = "xx"  # Stands for every language without a stemmer.
+LONGEST_WORD = 64
+LISTS = tomllib.loads(files("kuhcrawl.search").joinpath("languages.toml").read_text("utf-8"))
+
+_IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"  # Written without spaces, so each sign counts as a word.
+WORD = re.compile(rf"[^\W_{_IDEOGRAPHS}]+|[{_IDEOGRAPHS}]")
+# Letters in their own right are spelled out, as their readers do on a foreign keyboard. Other accents are dropped.
+_SPELLED = str.maketrans(
+    {"ä": "ae", "æ": "ae", "ö": "oe", "ø": "oe", "œ": "oe", "ü": "ue", "å": "aa", "ß": "ss", "ñ": "nn", "ł": "l"}
+)
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_PLAIN = re.compile("[a-z0-9]+|[а-я]+")
+_GERMAN_S_PLURAL = re.compile("(?<=..[^aeiou][aiouy])s$")  # Autos, Zebras: Snowball leaves these.
+_SOUNDS = {
+    "aeu": "oi", "eu": "oi", "ei": "ai", "ey": "ai", "ay": "ai", "ae": "e", "ue": "i", "ie": "i", "y": "i", "j": "i",
+    "aa": "o", "sch": "s", "chs": "ks", "x": "ks", "tz": "s", "ts": "s", "z": "s", "pf": "f", "ph": "f", "v": "f",
+    "w": "f", "qu": "kf", "c": "k", "g": "k", "d": "t", "b": "p", "h": "",
+}  # fmt: skip
+_SOUND = re.compile("|".join(_SOUNDS))
+_DOUBLE = re.compile(r"(.)\1+")
+_stemmers = threading.local()  # A Snowball stemmer keeps state while it works.
+
+
+def normal(text: str) -> str:
+    """Text with composed accents, and without ligatures and soft hyphens."""
+    return unicodedata.normalize("NFKC", text.replace("\xad", ""))
+
+
+def split(text: str) -> list[str]:
+    """The words of a text, in lower case."""
+    return WORD.findall(normal(text).lower())
+
+
+def fold(word: str) -> str:
+    """One spelling for all ways to type a lower-case word.
+
+    >>> fold("fußball"), fold("bär"), fold("år"), fold("café")
+    ('fussball', 'baer', 'aar', 'cafe')
+    """
+    return word if word.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", word.translate(_SPELLED)))
+
+
+def plain(word: str) -> str:
+    """A word folded, or else as a hash: Meilisearch would cut up other scripts, and refuses very long words."""
+    folded = fold(word)
+    return folded if len(folded) <= LONGEST_WORD and _PLAIN.fullmatch(folded) else xxh3_64_hexdigest(folded.encode())
+
+
+def term(word: str, language: str) -> str:
+    """
+    >>> term("mäuse", "de"), term("mäuse", OTHER)
+    ('maus', 'maeuse')
+    """
+    if language == OTHER:
+        return plain(word)
+    stemmer = vars(_stemmers).get(language) or vars(_stemmers).setdefault(language, Stemmer.Stemmer(language, 0))
+    if language == "de":
+        return plain(_GERMAN_S_PLURAL.sub("", stemmer.stemWord(fold(word))) or word)
+    return plain(stemmer.stemWord(word) or word)
+
+
+def sound(term: str) -> str:
+    """A spelling that is the same for terms which a child may take for each other.
+
+    >>> sound("vulkan") == sound("fulkahn")
+    True
+    """
+    # Meilisearch counts a wrong first letter as two typos, so all sounds start alike.
+    return "0" + _DOUBLE.sub(r"\1", _SOUND.sub(lambda match: _SOUNDS[match[0]], term))
+
+
+@cache
+def stop_words(language: str) -> frozenset[str]:
+    listed = LISTS["stop"].get(language, "").split()
+    return frozenset([*listed, *(map(fold, listed) if language == "de" else ())])
+
+
+def languages_of(words: list[str]) -> list[str]:
+    """The languages that a sentence may be in, the likeliest first. None, if its stop words do not tell."""
+    counts = {language: sum(word in stop_words(language) for word in words) for language in LANGUAGES}
+    least = max(2, max(counts.values()) * 0.65)
+    return sorted((language for language in counts if counts[language] >= least), key=lambda name: -counts[name])

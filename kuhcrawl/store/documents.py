@@ -1,0 +1,145 @@
+"""What the indexer and queries read: the facts about a key, and the changes that wait."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from pymongo import UpdateMany
+
+from kuhcrawl import urls
+from kuhcrawl.model import Document
+from kuhcrawl.store.changes import KEY_FIELD
+from kuhcrawl.store.connection import Store
+
+_DIRTY = {"dirty": {"$exists": True}}
+_PAGE_FIELDS = "url site state title description text language author published keywords tags places first_seen".split()  # noqa: SIM905
+
+
+@dataclass
+class Facts:
+    """All that is known of one key. Entries and listings are live; each listing says whether it is `demoted`."""
+
+    key: str
+    page: Document | None = None
+    entries: list[Document] = field(default_factory=list)
+    listings: list[Document] = field(default_factory=list)
+    site: Document = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Change:
+    collection: str
+    id: Any
+    token: Any
+    keys: list[str]  # A corrected entry also takes its former keys out of the index.
+
+
+def facts(store: Store, keys: list[str], added: Iterable[Document] = (), hidden: Container[Any] = ()) -> list[Facts]:
+    """With `added` listings, and without those whose ids are `hidden`, the facts as a delivery would leave them."""
+    found = {key: Facts(key) for key in keys}
+    live = {"key": {"$in": keys}, "state": "live"}
+    for page in store.db.pages.find({"_id": {"$in": keys}}, _PAGE_FIELDS):
+        found[page["_id"]].page = page
+    for entry in sorted(store.db.entries.find(live), key=lambda entry: str(entry["_id"])):
+        found[entry["key"]].entries.append(entry)
+    listings = [*added, *(listing for listing in store.db.listings.find(live) if listing["_id"] not in hidden)]
+    demoted = store.db.sources.distinct("_id", {"demoted": True}) if listings else []
+    for listing in listings:
+        found[listing["key"]].listings.append(listing | {"demoted": listing["source"] in demoted})
+    names = {
+        key: fact["site"]
+        for key, known in found.items()
+        for fact in filter(None, [*known.listings, *known.entries, known.page])
+    }
+    standing = sites(store, names.values())
+    for key, name in names.items():
+        found[key].site = standing[name]
+    return list(found.values())
+
+
+def sites(store: Store, names: Iterable[str]) -> dict[str, Document]:
+    """What search needs to know of each site. A block of its platform counts as its own."""
+    platforms = {name: urls.sites.platform(name) for name in set(names)}
+    asked = {"_id": {"$in": [*platforms, *filter(None, platforms.values())]}}
+    known = {site["_id"]: site for site in store.db.sites.find(asked, ["blocked", "approved", "linked_by"])}
+    return {
+        name: known.get(name, {}) | ({"blocked": True} if known.get(platform, {}).get("blocked") else {})
+        for name, platform in platforms.items()
+    }
+
+
+def texts(store: Store, keys: dict[str, str]) -> dict[str, str]:
+    """Key -> its full text, for keys and the collections that hold their texts."""
+    found = {}
+    for name in set(keys.values()):
+        asked = {KEY_FIELD[name]: {"$in": [key for key in keys if keys[key] == name]}, "state": "live"}
+        for fact in store.db[name].find(asked, ["key", "text"], batch_size=1000):
+            found[fact[KEY_FIELD[name]]] = fact.get("text") or ""
+    return found
+
+
+def listed_keys(store: Store, ids: Iterable[Any]) -> list[str]:
+    return [listing["key"] for listing in store.db.listings.find({"_id": {"$in": list(ids)}}, ["key"])]
+
+
+def keys_after(store: Store, last: str, limit: int) -> list[str]:
+    keys: set[str] = set()
+    bounds = []
+    for name, key in KEY_FIELD.items():
+        found = store.db[name].find({key: {"$gt": last}}, {"_id": 0, key: 1}, sort=[(key, 1)], limit=limit)
+        batch = [fact[key] for fact in found]
+        keys.update(batch)
+        bounds += batch[limit - 1 :]  # This collection may have more keys beyond its last one.
+    return sorted(key for key in keys if not bounds or key <= min(bounds))
+
+
+def changes(store: Store, limit: int) -> list[Change]:
+    """The oldest changes, up to `limit` in each collection."""
+    return [
+        Change(name, fact["_id"], fact["dirty"], [fact[key], *fact.get("former_keys", ())])
+        for name, key in KEY_FIELD.items()
+        for fact in store.db[name].find(_DIRTY, ["dirty", key, "former_keys"], sort=[("dirty", 1)], limit=limit)
+    ]
+
+
+def clear(store: Store, done: list[Change]) -> None:
+    """Remove the tokens that were read. A fact that has changed since keeps its new one."""
+    ids: dict[str, dict[Any, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    for change in done:
+        ids[change.collection][change.token].append(change.id)
+    for name, by_token in ids.items():
+        unset = {"$unset": {"dirty": ""}}
+        writes = [
+            UpdateMany({"_id": {"$in": some}, "dirty": token}, unset, hint="_id_") for token, some in by_token.items()
+        ]
+        store.db[name].bulk_write(writes, ordered=False)
+
+
+def newest_token(store: Store) -> Any:
+    """None if no change waits."""
+    newest = (store.db[name].find_one(_DIRTY, ["dirty"], sort=[("dirty", -1)]) for name in KEY_FIELD)
+    return max((fact["dirty"] for fact in newest if fact), default=None)
+
+
+def changed_until(store: Store, token: Any) -> bool:
+    return bool(token) and any(store.db[name].find_one({"dirty": {"$lte": token}}, ["dirty"]) for name in KEY_FIELD)
+
+
+def count_changes(store: Store) -> int:
+    return sum(store.db[name].count_documents({"dirty": {"$type": "objectId"}}) for name in KEY_FIELD)
+
+
+def build(store: Store) -> str:
+    """Names the index that belongs to this database."""
+    return str((store.db.meta.find_one({"_id": "index"}) or {}).get("build"))
+
+
+def set_build(store: Store, name: str) -> None:
+    store.db.meta.replace_one({"_id": "index"}, {"build": name}, upsert=True)
+
+
+def system_ping_finished(store: Store, since: datetime) -> bool:
+    """Whether a poll of all feeds has ended since then."""
+    return bool(store.db.runs.find_one({"spider": "feeds", "arguments.all": True, "finished_at": {"$gte": since}}))

@@ -1,0 +1,127 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from kuhcrawl.errors import Unreachable
+from kuhcrawl.search import health, indexer, meili, schema
+from kuhcrawl.search.query import Query, search
+from kuhcrawl.store import changes, documents, runs, sites
+from tests.search.conftest import name_of
+from tests.waiting import until
+
+
+def visible(store, typed):
+    return {name_of(hit) for hit in search(store, Query(typed))["hits"]}
+
+
+def wipe(store):
+    meili.finish(store, [meili.enqueue(store, "DELETE", f"/indexes/{meili.live(store)}")])
+
+
+@pytest.fixture
+def resident(store):
+    stop = threading.Event()
+    thread = threading.Thread(target=indexer.run, args=(store, stop))
+    thread.start()
+    yield
+    stop.set()
+    thread.join()
+
+
+def test_evidence_and_blocks_remove_results_also_after_a_rebuild(engine, store):
+    states = ("live", "duplicate", "gone", "noindex", "spam")
+    for name in (*states, "blocked"):
+        engine.page(name, "Igel")
+        engine.entry(name, "Igel")
+    assert engine.search("Igel")["total"] == 6
+    for state in states:
+        engine.page(state, "Igel", state=state)
+    sites.set_rules(store, "blocked.example", {"blocked": True})
+    changes.touch_sites(store, ["blocked.example"])
+    assert indexer.lag(store) == 7
+    assert (engine.names("Igel"), indexer.lag(store), indexer.rebuild(store)) == (["live"], 0, 1)
+
+
+def test_a_change_made_while_indexing_keeps_its_token(engine, store):
+    engine.page("a", "Igel")
+    read = documents.changes(store, 10)
+    engine.page("a", "Hase")
+    documents.clear(store, read)
+    assert indexer.lag(store) == 1
+
+
+def test_a_moved_entry_leaves_its_former_key(engine, store):
+    engine.entry("before", "Igel")
+    assert engine.names("Igel") == ["before"]
+    store.db.entries.delete_many({})
+    engine.entry("after", "Igel", former_keys=["before.example/"])
+    assert engine.names("Igel") == ["after"]
+
+
+def test_a_wiped_or_outdated_index_rebuilds_by_itself(engine, store, monkeypatch, resident):
+    engine.page("a", "Igel")
+    until(lambda: visible(store, "Igel"))
+    for damage in (
+        lambda: wipe(store),
+        lambda: monkeypatch.setattr(schema, "ANALYSIS", schema.ANALYSIS + 1),
+        lambda: monkeypatch.setattr(health, "ping", lambda store: "99.0.0"),
+    ):
+        build = documents.build(store)
+        damage()
+        until(lambda build=build: documents.build(store) != build)
+        assert visible(store, "Igel") == {"a"}
+
+
+def test_a_search_builds_a_missing_index_when_no_indexer_runs(engine, store):
+    engine.page("a", "Igel")
+    assert engine.names("Igel") == ["a"]
+    wipe(store)
+    assert visible(store, "Igel") == {"a"}
+
+
+def test_rebuilds_disturb_no_search_and_bring_nothing_back(engine, store, monkeypatch, resident):
+    monkeypatch.setattr(indexer, "BATCH_KEYS", 7)
+    for number in range(20):
+        engine.page(f"p{number}", f"Igel nummer{number}")
+    indexer.catch_up(store)
+    with ThreadPoolExecutor(2) as pool:
+        rebuilds = pool.submit(lambda: [indexer.rebuild(store) for _ in range(3)])
+
+        def searching():
+            while not rebuilds.done():
+                assert visible(store, "Igel")
+                threading.Event().wait(0.02)
+
+        searches = pool.submit(searching)
+        for number in range(0, 20, 3):
+            engine.page(f"p{number}", state="gone")
+            engine.page(f"new{number}", "Hase")
+            indexer.catch_up(store)
+            assert not any(visible(store, f"nummer{gone}") for gone in range(0, number + 1, 3))
+        searches.result(), rebuilds.result()
+    assert (engine.search("Igel")["total"], engine.search("Hase")["total"]) == (13, 7)
+
+
+def test_a_failed_or_incomplete_rebuild_leaves_the_live_index_alone(engine, store):
+    engine.page("a", "Igel")
+    assert engine.names("Igel") == ["a"]
+    build = documents.build(store)
+
+    def lose_documents(count):
+        [shadow] = meili.indexes(store, f"{meili.live(store)}--shadow-")
+        meili.finish(store, [meili.enqueue(store, "DELETE", f"/indexes/{shadow['uid']}/documents")])
+
+    with pytest.raises(Unreachable, match="0 documents instead of 1"):
+        indexer.rebuild(store, lose_documents)
+    assert (visible(store, "Igel"), documents.build(store)) == ({"a"}, build)
+    until(lambda: len(meili.indexes(store, "")) == 1)
+
+
+def test_reindex_can_wait_for_a_system_ping(store, spawn):
+    run = runs.join(store, "feeds", {"all": True}, [])
+    child = spawn("kuhcrawl", "reindex", "--after-ping")
+    until(lambda: "Waiting" in child.log.read_text())
+    assert not schema.is_current(store)
+    runs.finish(store, run["_id"])
+    assert (child.wait(30), schema.is_current(store)) == (0, True)
