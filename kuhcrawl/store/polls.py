@@ -148,7 +148,13 @@ def _move(store: Store, feed: Document, visit: Visit) -> Document:
     if visit.key == feed["_id"]:
         store.db.feeds.update_one({"_id": visit.key}, {"$set": {"url": visit.url}})
         return feed | {"url": visit.url}
-    moved: Document = feed | {"_id": visit.key, "url": visit.url, "site": urls.site(visit.url), "hub": None, "body_hash": None}
+    moved: Document = feed | {
+        "_id": visit.key,
+        "url": visit.url,
+        "site": urls.site(visit.url),
+        "hub": None,
+        "body_hash": None,
+    }
     store.db.feeds.update_one({"_id": visit.key}, {"$setOnInsert": moved}, upsert=True)
     heir = repeats.absorb(store, visit.key, feed)
     tracks.settle(store, {feed["site"], moved["site"]})

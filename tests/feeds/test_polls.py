@@ -1,0 +1,239 @@
+from datetime import timedelta
+from email.utils import format_datetime
+
+import pytest
+
+from kuhcrawl import urls
+from kuhcrawl.model import FeedLink, Page
+from kuhcrawl.policy import polling
+from kuhcrawl.store import entries, feeds, pings, polls, tracks
+from kuhcrawl.visit import Task, Visit, now
+from tests.feeds.samples import feed, item, poll, posts, rss, states, track
+
+A, B = "http://a.example", "http://b.example"
+FEED = f"{A}/feed"
+STORY = "The council has decided to build a new bridge across the river, and work is to begin early next spring. " * 2
+
+
+def titles(store):
+    return sorted(entry["title"] for entry in store.db.entries.find({"state": "live"}))
+
+
+def wait(store, url=FEED):
+    return feed(store, url)["next_poll"] - now()
+
+
+def announce(store, page, *links):
+    return feeds.announce(store, [Visit(Task(page, key=urls.key(page)), page=Page(feeds=list(links)))])
+
+
+def test_entries_are_inserted_updated_and_kept(store):
+    first = poll(store, FEED, rss(item("/1", "One"), item("/2#more", "Two")))
+    assert [url for url, _ in first.pages] == [f"{A}/1", f"{A}/2"]
+    store.db.entries.update_many({}, {"$unset": {"dirty": 1}})
+    second = poll(store, FEED, rss(item("/3", "Three"), item("/2#more", "Two, edited")))
+    assert titles(store) == ["One", "Three", "Two, edited"]
+    assert (second.counts["entries/new"], second.counts["entries/updated"]) == (1, 1)
+    assert store.db.entries.count_documents({"dirty": {"$exists": True}}) == 2
+
+
+def test_one_guid_for_ten_items(store):
+    def body(numbers):
+        return rss(*(item(f"/{n}", f"Post {n}", "Read more", more="<guid>same</guid>") for n in numbers))
+
+    poll(store, FEED, body(range(10)))
+    poll(store, FEED, body(range(10)) + " ")
+    assert store.db.entries.count_documents({}) == 10
+    poll(store, FEED, body(range(1, 11)))
+    assert store.db.entries.count_documents({}) == 11
+
+
+def test_a_corrected_headline_stays_one_entry(store):
+    poll(store, FEED, rss(item("/brigde", "Brigde", STORY, more="<guid>1</guid>"), item("/other", "Other")))
+    outcome = poll(store, FEED, rss(item("/bridge", "Bridge", STORY, more="<guid>2</guid>"), item("/other", "Other")))
+    assert titles(store) == ["Bridge", "Other"]
+    entry = store.db.entries.find_one({"title": "Bridge"})
+    assert (entry["url"], entry["former_keys"]) == (f"{A}/bridge", ["a.example/brigde"])
+    assert [url for url, _ in outcome.pages] == [f"{A}/bridge"]
+
+
+def test_parts_of_a_page_do_not_merge_with_it(store):
+    poll(store, FEED, rss(item("/post", "Post"), item("/log#v1", "v1"), item("/log#v2", "v2"), item("", "No link")))
+    comments = poll(store, f"{A}/comments/feed", rss(item("/post#comment-7", "By Bo"), item("/post", "By Al")))
+    assert titles(store) == ["By Al", "By Bo", "No link", "Post", "v1", "v2"]
+    assert store.db.entries.find_one({"key": "a.example/post#comment-7"})["category"] == "comments"
+    assert not comments.pages
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_feed_cannot_speak_for_another_site(store, order):
+    for url, title in order([(FEED, "Ours"), (f"{B}/feed", "Theirs")]):
+        poll(store, url, rss(item(f"{A}/1", title)))
+    poll(store, f"{B}/feed", rss(item(f"{A}/1", "Edited", STORY), item(f"{A}/2", "Unknown")))
+    assert {e["title"]: e["foreign"] for e in store.db.entries.find()} == {"Ours": False, "Unknown": True}
+    assert sorted(store.db.entries.find_one({"title": "Ours"})["feeds"]) == [FEED, f"{B}/feed"]
+
+
+def test_an_article_under_two_urls_appears_once(store):
+    poll(store, FEED, rss(item("/1", "Bridge", STORY)))
+    poll(store, f"{A}/local/feed", rss(item("/local/1", "Bridge", STORY)))
+    [entry] = store.db.entries.find({"state": "live"})
+    assert entry["feeds"] == [FEED, f"{A}/local/feed"]
+
+
+def test_an_unchanged_body_is_not_parsed_again(store, monkeypatch):
+    poll(store, FEED, rss(item("/1")))
+    monkeypatch.delattr(polls, "read_feed")
+    assert poll(store, FEED, rss(item("/1"))).counts == {"feeds/unchanged": 1}
+
+
+def test_a_crash_loses_neither_entries_nor_their_pages(store, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(entries, "_pages_to_fetch", lambda *_: 1 / 0)
+        poll(store, FEED, rss(item("/1")), headers={"etag": '"1"'})
+    assert "etag" not in feed(store, FEED)
+    for _ in range(2):  # The second time, the worker died after the poll was saved.
+        outcome = poll(store, FEED, rss(item("/1")), headers={"etag": '"1"'}, data={"polls": 0})
+        assert [url for url, _ in outcome.pages] == [f"{A}/1"]
+    assert feed(store, FEED)["etag"] == '"1"'
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"last-modified": format_datetime(now() + timedelta(days=400))},
+        {"last-modified": "Thu, 01 Jan 1970 00:00:00 GMT", "etag": '""'},
+        {"last-modified": format_datetime(now()), "etag": '"1"', "expires": "0"},
+    ],
+)
+def test_validators_that_cannot_be_right_are_not_sent(store, headers):
+    poll(store, FEED, rss(item("/1")), headers=headers)
+    assert not (feed(store, FEED).get("etag") or feed(store, FEED).get("modified"))
+
+
+def test_no_server_answers_304_for_ever(store):
+    poll(store, FEED, rss(item("/1")), headers={"etag": '"1"'})
+    for _ in range(polling.MAX_NOT_MODIFIED):
+        assert polling.is_conditional(feed(store, FEED))
+        poll(store, FEED, status=304)
+    assert not polling.is_conditional(feed(store, FEED))
+    for _ in range(2):
+        poll(store, FEED, rss(item("/2"), item("/1")), headers={"etag": '"1"'})
+        assert feed(store, FEED)["etag"] is None
+
+
+def test_only_permanent_redirects_move_a_feed(store):
+    poll(store, FEED, rss(item("/1")), moved_to=f"{A}/today", permanent=False)
+    poll(store, FEED, "<html><head></head></html>", moved_to=f"{A}/")
+    assert states(store) == {FEED: "not_a_feed"}
+    poll(store, FEED, rss(item("/2"), item("/1")), moved_to=f"{A}/new")
+    assert announce(store, f"{A}/", FeedLink(FEED)) == 0
+    poll(store, f"{A}/rss", rss(item("/2"), item("/1")), moved_to=f"{A}/new")
+    assert states(store) == {f"{A}/new": "live"}
+    assert [entry["feeds"] for entry in store.db.entries.find()] == [[f"{A}/new"]] * 2
+
+
+def test_failures_back_off_to_a_cap_and_recover(store):
+    poll(store, FEED, rss(item("/1")))
+    waits = [poll(store, FEED, status=503) and wait(store) for _ in range(12)]
+    assert waits[0] < timedelta(minutes=6) < waits[1] < waits[2]
+    assert timedelta(hours=23) < waits[-1] <= timedelta(days=1)
+    assert (states(store), track(store, "a.example")) == ({FEED: "failing"}, "slow")
+    poll(store, FEED, rss(item("/1")))
+    assert (states(store), track(store, "a.example")) == ({FEED: "live"}, "realtime")
+    poll(store, FEED, status=410)
+    assert (states(store), titles(store)) == ({FEED: "gone"}, ["A post"])
+    assert not [*feeds.due(store), *feeds.every(store)]
+
+
+def test_what_is_not_a_feed_is_rarely_retried(store):
+    for _ in range(3):
+        poll(store, FEED, "<html><head></head></html>", headers={"content-type": "application/rss+xml"})
+        assert wait(store) > timedelta(days=29)
+    assert (states(store), track(store, "a.example")) == ({FEED: "not_a_feed"}, "slow")
+    assert not list(feeds.every(store))
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_twins_category_feeds_and_aggregators_are_duplicates(store, order):
+    bodies = {
+        FEED: posts(A, range(100, 90, -1)),
+        f"{A}/feed/atom": posts(A, range(100, 90, -1)),
+        f"{A}/cats/feed": posts(A, [99, 95, 80, 70]),  # It reaches further back than the main feed.
+        f"{A}/shop/feed": [*posts(A, [98]), *posts(f"{A}/shop", [97])],
+        f"{B}/feed": posts(B, [100, 99]),
+        "http://planet.example/feed": [*posts(A, [100, 99]), *posts(B, [100, 99])],
+    }
+    for url, items in order(bodies.items()):
+        poll(store, url, rss(*items))
+    assert {url for url, state in states(store).items() if state == "live"} == {FEED, f"{A}/shop/feed", f"{B}/feed"}
+    assert len(states(store)) == 6
+    assert wait(store, f"{A}/cats/feed") > timedelta(days=6)
+    assert len(store.db.entries.find_one({"key": "a.example/99"})["feeds"]) == 4
+    assert store.db.entries.count_documents({}) == 15
+
+
+def test_a_duplicate_comes_back_when_it_differs_or_its_original_ends(store):
+    for url in (FEED, f"{A}/feed/atom", f"{A}/cats/feed"):
+        poll(store, url, rss(*posts(A, [99, 98])))
+    poll(store, f"{A}/cats/feed", rss(*posts(f"{A}/cats", [100])))
+    poll(store, FEED, status=410)
+    assert states(store) == {FEED: "gone", f"{A}/feed/atom": "live", f"{A}/cats/feed": "live"}
+    assert track(store, "a.example") == "realtime"
+
+
+@pytest.mark.parametrize("form", ["/feed?r={}", "/feeds/{}.xml", "/rss-{}/"])
+def test_a_feed_under_ever_new_urls_stays_one(store, form):
+    for visit, token in enumerate(["8f3a9c21", "07be44d0", "c1d2e3f4", "9a8b7c6d"]):
+        announce(store, f"{A}/", FeedLink(A + form.format(token), "News"))
+        for due in list(feeds.due(store)):
+            poll(store, due["url"], rss(*posts(A, range(90 + visit, 85 + visit, -1))))
+        assert list(states(store).values()) == ["live"]
+    assert all(len(entry["feeds"]) <= 1 for entry in store.db.entries.find())
+
+
+def test_history_sets_the_interval_and_the_track(store):
+    assert announce(store, f"{A}/", FeedLink(FEED), FeedLink(f"{A}/comments/feed")) == 2
+    assert (feed(store, FEED)["found_on"], track(store, "a.example")) == ([f"{A}/"], "realtime")
+    poll(store, f"{B}/feed", rss(*posts(B, range(100, 90, -1))))
+    assert wait(store, f"{B}/feed") < timedelta(minutes=20)
+    old = posts(A, [90, 89], every_hours=240)
+    for _ in range(polling.TRIAL_POLLS + 1):
+        assert track(store, "a.example") == "realtime"
+        poll(store, FEED, rss(*old))
+    assert track(store, "a.example") == "slow"
+    assert wait(store) > timedelta(days=1)
+    poll(store, FEED, rss(*posts(A, [100]), *old))
+    assert track(store, "a.example") == "realtime"
+    assert wait(store) <= timedelta(hours=6)
+
+
+def test_a_ping_alone_does_not_keep_a_site_on_realtime(store):
+    pings.accept(store, [f"{A}/"])
+    tracks.settle(store, ["a.example"])
+    assert track(store, "a.example") == "realtime"
+    store.db.sites.update_many({}, {"$set": {"pinged_until": now()}})
+    tracks.expire_pings(store)
+    assert track(store, "a.example") == "slow"
+
+
+def test_a_ping_during_a_fetch_gets_its_own_fetch(store):
+    for _ in range(5):
+        pings.accept(store, [f"{A}/"])
+    [ping] = pings.offer(store, 10)
+    pings.accept(store, [f"{A}/"])
+    pings.served(store, ping, fruitful=True)
+    [again] = pings.waiting(store)
+    pings.failed(store, again)
+    [retried] = pings.waiting(store)
+    assert not pings.offer(store, 10)
+    pings.served(store, retried, fruitful=True)
+    assert not list(pings.waiting(store))
+
+
+def test_due_feeds_are_planned_in_batches_without_a_gap(store):
+    feeds.add(store, [FeedLink(f"{A}/{n}.rss") for n in range(25)])
+    planned, last = [], None
+    while batch := list(feeds.due(store, last, 10)):
+        planned, last = [*planned, *(found["url"] for found in batch)], batch[-1]
+    assert sorted(planned) == sorted(states(store))
