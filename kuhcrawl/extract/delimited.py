@@ -41,10 +41,10 @@ def _decode(body: bytes) -> str:
     start = body[:400]
     if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return body.decode("utf-16", "replace")
+    if start.startswith(b"%PDF") or b"\0\0\0" in start:
+        raise Unusable("unreadable")
     if start.count(0) > len(start) / 4:
         return body.decode("utf-16-be" if start[0] == 0 else "utf-16-le", "replace")
-    if re.search(rb"^%PDF|[\x01-\x08].{0,40}[\x00-\x08]", start, re.DOTALL):
-        raise Unusable("unreadable")
     text, encoding = xml.decode(body, default="cp1252")
     if encoding == "utf-8":
         return text

@@ -24,7 +24,8 @@ MAX_KEYWORDS = 30
 MAX_REPEATS = 4
 
 _COUNTRY_LABELS = ("de", "at", "ch")
-_NOTHING = frozenset(("-", "–", "n/a", "#n/a", "#nv", "#ref!", "#bezug!", "#value!", "#wert!", "#name?", "#div/0!"))
+_NOTHING = ("", "-", "–", "n/a")
+_CELL_ERRORS = ("#N/A", "#NV", "#REF!", "#BEZUG!", "#VALUE!", "#WERT!", "#NAME?", "#DIV/0!")
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Catalogue:
 
         if sum(len(cell.text) + len(cell.link) for cell in cells) > MAX_ROW_CHARACTERS:
             return report("long_row", limit=MAX_ROW_CHARACTERS)
-        raw, extra = _gather(cells)
+        raw, extra = _gather(cells, report)
         values = convert({name: text for name, text in raw.items() if name != "url"})
         links = {cell.field: cell.link for cell in cells if cell.link}
         typed = raw.get("url", "")
@@ -130,14 +131,16 @@ class Catalogue:
         return {fold(topic): topic for topic in self.agreement.topics}
 
 
-def _gather(cells: list[Cell]) -> tuple[dict[str, str], dict[str, str]]:
+def _gather(cells: list[Cell], report: Callable[..., None]) -> tuple[dict[str, str], dict[str, str]]:
     """The texts of the listing's fields, and those of all other cells."""
     raw: dict[str, str] = {}
     extra: dict[str, str] = {}
     for cell in cells:
-        if not (text := tidy(cell.text)) or text.lower() in _NOTHING:
+        if (text := tidy(cell.text)).lower() in _NOTHING:
             continue
-        if cell.field:
+        if text in _CELL_ERRORS:
+            report("cell_error", cell.field or cell.column, text=text)
+        elif cell.field:
             raw[cell.field] = f"{raw[cell.field]}\n{cell.text}" if cell.field in raw else cell.text
         else:
             name = cell.column[:100].lstrip("$") or "_"  # MongoDB takes a leading $ for an operator.

@@ -3,10 +3,12 @@
 import io
 import posixpath
 import re
+import struct
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
+from itertools import chain, repeat
 from typing import Any
 
 import xlrd
@@ -122,10 +124,27 @@ def _xls(body: bytes) -> Iterator[Sheet]:
             return _text(xlrd.xldate_as_datetime(cell.value, book.datemode))
         return "" if cell.ctype == xlrd.XL_CELL_ERROR else _text(cell.value)
 
-    for sheet in book.sheets():
+    for sheet, formulas in zip(book.sheets(), chain(_xls_formula_links(body), repeat({})), strict=False):
         rows = [(number, list(map(text, row))) for number, row in enumerate(sheet.get_rows(), 1)]
         links = {(row + 1, column): (link.url_or_path or "", "") for (row, column), link in sheet.hyperlink_map.items()}
-        yield Sheet(sheet.name, rows, links, hidden=sheet.visibility != 0)
+        yield Sheet(sheet.name, rows, formulas | links, hidden=sheet.visibility != 0)
+
+
+def _xls_formula_links(body: bytes) -> list[Links]:
+    """Per sheet. xlrd skips formulas; these start with a string token and end in function 0x167 (MS-XLS)."""
+    stream = xlrd.compdoc.CompDoc(body, logfile=io.StringIO()).get_named_stream("Workbook") or b""
+    sheets: list[Links] = []
+    at = 0
+    while at + 4 <= len(stream):
+        kind, size = struct.unpack_from("<HH", stream, at)
+        record, at = stream[at + 4 : at + 4 + size], at + 4 + size
+        if kind == 0x809 and record[2:4] == b"\x10\0":  # A worksheet begins.
+            sheets.append({})
+        elif kind == 6 and record[22:23] == b"\x17" and record.endswith(b"\x67\x01"):
+            (row, column), length, is_wide = struct.unpack_from("<HH", record), record[23], record[24] & 1
+            target = record[25 : 25 + (length << is_wide)].decode("utf-16-le" if is_wide else "latin-1")
+            sheets[-1][row + 1, column] = (target, "")
+    return sheets
 
 
 def _ods(archive: zipfile.ZipFile) -> Iterator[Sheet]:

@@ -16,9 +16,12 @@ CHECK_AGAIN = timedelta(days=1)  # After a first 404 or an outage.
 _PUBLISHED: Document = {"state": {"$in": ["live", "dead"]}}
 
 
-def published(store: Store, source: str | None = None, table: str | None = None) -> Iterator[Document]:
-    match = {name: value for name, value in (("source", source), ("table", table)) if value}
-    return store.db.listings.find(match | _PUBLISHED)
+def published(store: Store, source: str, table: str | None = None) -> Iterator[Document]:
+    return store.db.listings.find({"source": source} | ({"table": table} if table else {}) | _PUBLISHED)
+
+
+def live_keys(store: Store) -> Iterator[str]:
+    return (listing["key"] for listing in store.db.listings.find({"state": "live"}, {"key": 1}))
 
 
 def dead(store: Store, source: str) -> list[Document]:
