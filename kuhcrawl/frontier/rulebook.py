@@ -1,7 +1,7 @@
 """What operators have decided, as a worker remembers it: blocks, aliases, delays, patterns, allowed private hosts."""
 
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from kuhcrawl import urls
 from kuhcrawl.frontier.cache import Recent
@@ -26,14 +26,16 @@ class Rulebook:
         self._aliases: Recent[str, str] = Recent(10_000)
         self._trusted: Recent[str, bool] = Recent(1000)
         self._refreshed = now()
+        self._noticed: set[tuple[str, datetime]] = set()
 
     def load(self, addresses: Iterable[str]) -> None:
         """Read the rules for these URLs in two queries."""
         by_origin = {(urls.origin(url), urls.site(url)): url for url in addresses}
         if names := {name for url in by_origin.values() if self._aliases.get(name := authority(url)) is None}:
-            found = sites.alias_targets(self._store, names)
+            found = sites.alias_targets(self._store, names | {name.partition(":")[0] for name in names})
             for name in names:
-                self._aliases[name] = found.get(name, "")
+                host, colon, port = name.partition(":")  # An alias without a port holds for every port.
+                self._aliases[name] = found.get(name) or (found[host] + colon + port if host in found else "")
         wanted = {name for _, site in by_origin for name in (site, urls.sites.platform(site)) if name}
         if missing := {name for name in wanted if self._sites.get(name) is None}:
             saved = sites.get_rules(self._store, missing)
@@ -50,11 +52,12 @@ class Rulebook:
     def refresh(self) -> None:
         """Forget the rules that have changed."""
         since, moment = self._refreshed - CLOCK_SKEW, now()
-        for site in sites.changed_since(self._store, since):
+        changes = {(site["_id"], site["changed_at"]): site for site in sites.changed_since(self._store, since)}
+        for site in (changes[change] for change in changes.keys() - self._noticed):
             self._sites.forget(site["_id"])
-            for alias in site.get("aliases", ()):
-                self._aliases.forget(alias["host"])
-        self._refreshed = moment
+            if "aliases" in site:
+                self._aliases = Recent(10_000)
+        self._refreshed, self._noticed = moment, set(changes)
 
     def site(self, name: str) -> Document:
         """A site's rules, over those of its platform."""

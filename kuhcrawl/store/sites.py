@@ -1,6 +1,7 @@
 """The `sites` collection: what operators have decided about each publisher, and what the crawl knows of it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 
 from pymongo import UpdateOne
@@ -49,7 +50,7 @@ def add_counts(store: Store, field: str, counts: Mapping[str, int]) -> None:
 
 
 def changed_since(store: Store, moment: datetime) -> Iterator[Document]:
-    return store.db.sites.find({"changed_at": {"$gte": moment}}, {"aliases": 1})
+    return store.db.sites.find({"changed_at": {"$gte": moment}}, {"aliases": 1, "changed_at": 1})
 
 
 def alias_targets(store: Store, hosts: set[str]) -> dict[str, str]:
@@ -63,3 +64,30 @@ def add_alias(store: Store, alias: str, target: str) -> None:
     store.db.sites.update_one(
         {"_id": urls.parse_site(f"http://{target}/")}, change | {"$setOnInsert": NEW}, upsert=True
     )
+
+
+def remove_alias(store: Store, alias: str) -> None:
+    change = {"$pull": {"aliases": {"host": alias}}, "$set": {"changed_at": now()}}
+    store.db.sites.update_many({"aliases.host": alias}, change)
+
+
+def members(store: Store, name: str) -> list[str]:
+    """A site itself and, if it is a platform, the sites on it."""
+    if name not in (urls.sites.platform(name), urls.sites.platform(f"blog.{name}")):
+        return [name]
+    found = store.db.sites.find({"_id": {"$regex": rf"\.{re.escape(name)}$|^{re.escape(name)}/"}}, {"_id": 1})
+    return [name, *(site["_id"] for site in found)]
+
+
+def with_content(store: Store, names: Sequence[str]) -> set[str]:
+    """Those of `names` from which anything is stored."""
+    places = (("pages", "site"), ("entries", "site"), ("entries", "via"), ("listings", "site"))
+    return {site for name, field in places for site in store.db[name].distinct(field, {field: {"$in": names}})}
+
+
+def count_content(store: Store, name: str) -> Document:
+    counts: Document = {}
+    for collection in ("pages", "links", "feeds", "entries", "listings"):
+        steps: list[Document] = [{"$match": {"site": name}}, {"$sortByCount": "$state"}]
+        counts[collection] = {row["_id"]: row["count"] for row in store.db[collection].aggregate(steps)}
+    return counts

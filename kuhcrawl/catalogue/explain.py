@@ -1,0 +1,109 @@
+"""Why a URL is, or is not, in the results."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from kuhcrawl import urls
+from kuhcrawl.frontier.rulebook import Rulebook
+from kuhcrawl.model import Document
+from kuhcrawl.net.addresses import HostsFile
+from kuhcrawl.policy.reasons import describe
+from kuhcrawl.search import query
+from kuhcrawl.store import Store, facts
+from kuhcrawl.urls import rules
+
+SENTENCES = {
+    "in_results": "It is in the results.",
+    "not_in_results": "It is not in the results.",
+    "alias": "Its host is crawled as another: {url}",
+    "blocked": "Its site {site} is blocked. `kuhcrawl site unblock {site}` lifts that.",
+    "unapproved": "Only approved sites are shown, and {site} is not one. `kuhcrawl site approve {site}` admits it.",
+    "unknown": "No crawled page links to it. `kuhcrawl crawl drill -a seed={url}` fetches it.",
+    "found": "It was found on {found_on} on {date}.",
+    "given": "It was given as a seed, or reached through a feed or a redirect.",
+    "refused": "It is not fetched, because {why}.",
+    "unvisited": "It is not fetched yet: no run has had budget or scope for it. It waits for discovery, with score {score}.",
+    "fetched": "It was fetched on {date}, with status {status}.",
+    "failed": "The last try, on {date}, failed: {why}.",
+    "redirect": "It redirects to {url}",
+    "live": "Its page is stored as {title!r}.",
+    "duplicate": "Its page repeats {url}, which is shown instead.",
+    "gone": "Its page was removed: {why}.",
+    "noindex": "Its page asks not to be indexed.",
+    "spam": "Its page counts as spam: {why}. `kuhcrawl spam clear {url}` overrules that.",
+    "next_visit": "The next visit is due on {date}.",
+    "waiting": "Its latest change has not reached the index yet.",
+    "feed": "It is a feed, in the state {state}. Feeds are not results; their entries are.",
+    "entry": "It is an entry ({state}) of the feed {feeds}.",
+    "listing": "The partner {source} lists it ({state}).",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str  # A key of SENTENCES.
+    values: Document  # What fills the sentence; with `why` comes its `reason`, a key of policy.reasons.
+    sentence: str
+
+
+def explain(store: Store, url: str) -> list[Finding]:
+    """The verdict first, then the story in order."""
+    url, rulebook = urls.parse_typed(url), Rulebook(store, HostsFile(""))
+    known = facts.about(store, urls.key(url))
+    shown = query.lookup(store, url) is not None
+    findings = [_finding("in_results" if shown else "not_in_results")]
+    if rulebook.fold(url) != url:
+        findings.append(_finding("alias", url=rulebook.fold(url)))
+    site = rulebook.site(urls.site(url))
+    if site.get("blocked"):
+        findings.append(_finding("blocked", site=urls.site(url)))
+    elif store.config.admission == "approved" and not site.get("approved") and not shown:
+        findings.append(_finding("unapproved", site=urls.site(url)))
+    scope = rules.Scope(store.config.tlds, store.config.include, store.config.exclude)
+    refusal = rules.refusal(url) or rulebook.refusal(url) or scope.refusal(url)
+    if known["link"]:
+        findings += _link(known["link"], refusal)
+    elif not any(known.values()):
+        findings.append(_finding("refused", reason=refusal) if refusal else _finding("unknown", url=url))
+    return [*findings, *_content(known)]
+
+
+def _link(link: Document, refusal: str | None) -> Iterator[Finding]:
+    found_on = link.get("found_on")
+    yield _finding("found", found_on=found_on, date=_day(link["found_at"])) if found_on else _finding("given")
+    if link["state"] != "refused" and "visited_at" in link and "reason" in link:
+        yield _finding("failed", date=_day(link["visited_at"]), reason=link["reason"])
+    elif link["state"] == "fetched":
+        yield _finding("fetched", date=_day(link["visited_at"]), status=link.get("status"))
+    elif reason := link.get("reason") or refusal:
+        yield _finding("refused", reason=reason)
+    else:
+        yield _finding("unvisited", score=link["score"])
+    if "redirect" in link:
+        yield _finding("redirect", url=link["redirect"])
+
+
+def _content(known: Document) -> Iterator[Finding]:
+    if page := known["page"]:
+        url = page.get("duplicate_of") or page["url"]
+        yield _finding(page["state"], title=page.get("title"), url=url, reason=page.get("reason") or "")
+        if page.get("next_visit"):
+            yield _finding("next_visit", date=_day(page["next_visit"]))
+        if page.get("dirty"):
+            yield _finding("waiting")
+    if known["feed"]:
+        yield _finding("feed", state=known["feed"]["state"])
+    for entry in known["entries"]:
+        yield _finding("entry", state=entry["state"], feeds=", ".join(entry["feeds"]))
+    for listing in known["listings"]:
+        yield _finding("listing", source=listing["source"], state=listing["state"])
+
+
+def _finding(code: str, **values: object) -> Finding:
+    if "reason" in values:
+        values["why"] = describe(str(values["reason"]))
+    return Finding(code, values, SENTENCES[code].format(**values))
+
+
+def _day(moment: object) -> str:
+    return f"{moment:%Y-%m-%d}"

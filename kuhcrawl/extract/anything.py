@@ -1,0 +1,43 @@
+"""Tells from its content what a file is, and reads it."""
+
+import zlib
+
+from kuhcrawl.errors import Refused
+from kuhcrawl.extract.catalogue import catalogue_fields, is_catalogue, read_catalogue
+from kuhcrawl.extract.feed import feed_fields, is_feed, read_feed
+from kuhcrawl.extract.page import page_fields, read_page
+from kuhcrawl.extract.sitemap import is_sitemap, read_sitemap
+from kuhcrawl.model import Document
+
+UNKNOWN_BASE = "http://localhost/"
+MAX_UNPACKED_BYTES = 64 * 1024 * 1024
+
+
+def read_anything(body: bytes, name: str, url: str | None, content_type: str = "", language: str = "en") -> Document:
+    """`kind`, and the fields of that kind. A partner's RSS is a feed, and has `listings` and `problems` too."""
+    body, name = _unpack(body), name.removesuffix(".gz")
+    if not body.strip():
+        raise Refused("empty", "The file is empty.")
+    catalogue = catalogue_fields(read_catalogue(body, name, url, language)) if is_catalogue(body, name) else {}
+    if is_feed(body):
+        return {"kind": "feed"} | catalogue | feed_fields(read_feed(body, url or UNKNOWN_BASE, content_type))
+    if catalogue:
+        return {"kind": "catalogue"} | catalogue
+    if is_sitemap(body):
+        items = list(read_sitemap(body, url or UNKNOWN_BASE))
+        listed = {kind: [item.url for item in items if item.is_sitemap == kind] for kind in (False, True)}
+        return {"kind": "sitemap", "urls": listed[False], "sitemaps": listed[True]}
+    page = read_page(body, url or UNKNOWN_BASE, content_type)
+    return {"kind": "page", "url": url} | page_fields(page) | {"nofollow": page.nofollow, "links": page.links}
+
+
+def _unpack(body: bytes) -> bytes:
+    if not body.startswith(b"\x1f\x8b"):
+        return body
+    try:
+        unpacked = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(body, MAX_UNPACKED_BYTES + 1)
+    except zlib.error:
+        raise Refused("bad_encoding", "The gzip file is damaged. Save it again.") from None
+    if len(unpacked) > MAX_UNPACKED_BYTES:
+        raise Refused("too_large", f"Unpacked, the file is larger than {MAX_UNPACKED_BYTES // 2**20} MB. Split it.")
+    return unpacked
