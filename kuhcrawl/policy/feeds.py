@@ -55,6 +55,7 @@ def repeated(feed: Document, entries: Sequence[Document], others: Sequence[Docum
 
     One feed of the same site must carry all its own entries, as far back as that feed reaches. Entries about other
     sites must each be carried by that feed or by one of their own site, so a source never yields to its aggregator.
+    Nor does a main feed yield to a category feed that merely had the newest post first.
     """
     live = sorted((other for other in others if other["state"] == "live"), key=rank, reverse=True)
     own = [entry for entry in entries if entry["site"] == feed["site"]]
@@ -68,7 +69,8 @@ def repeated(feed: Document, entries: Sequence[Document], others: Sequence[Docum
     for other in live:
         missing = [entry for entry in entries if other["url"] not in entry["feeds"] and not sources.get(entry["_id"])]
         beyond_reach = (other["oldest"] and e["published"] and e["published"] < other["oldest"] for e in missing)
-        if other["site"] == feed["site"] and len(missing) < len(entries) and all(beyond_reach):
+        is_above = other["site"] == feed["site"] and (rank(other) > rank(feed) or len(other["_id"]) < len(feed["_id"]))
+        if is_above and len(missing) < len(entries) and all(beyond_reach):
             return other
     return None
 

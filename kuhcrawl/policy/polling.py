@@ -35,9 +35,9 @@ def next_poll(feed: Document, now: datetime) -> datetime | None:
         return now + _backed_off(FASTEST, feed["failures"], FAILING)
     if feed["state"] == "not_a_feed":  # Where there was a feed, this may be a maintenance page.
         return now + _backed_off(FAILING if "items" in feed else NOT_A_FEED, feed["failures"], NOT_A_FEED)
-    if feed["state"] == "duplicate":
-        return now + DUPLICATE
     history = feed["history"]
+    if feed["state"] == "duplicate" or (feed["category"] == "comments" and not history):  # Blogs have one per post.
+        return now + DUPLICATE
     if not is_fresh(feed, now):
         return now + QUIET
     gap = (now - min(history)) / len(history) if history else SLOWEST

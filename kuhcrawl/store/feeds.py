@@ -12,7 +12,7 @@ from kuhcrawl.store.connection import Store
 from kuhcrawl.visit import Visit, now
 
 MAX_FOUND_ON = 20
-_TO_POLL = dict.fromkeys(("url", "state", "fresh", "next_poll", "etag", "modified", "not_modified", "polls"), 1)
+_TO_POLL = dict.fromkeys(("url", "state", "fresh", "next_poll", "etag", "modified", "not_modified"), 1)
 
 
 def announce(store: Store, visits: Iterable[Visit]) -> int:
@@ -68,7 +68,7 @@ def new(link: FeedLink) -> Document:
     return {
         "_id": urls.key(link.url), "url": link.url, "site": urls.site(link.url), "state": "new", "title": link.title,
         "category": kind, "encoding": None, "found_on": [], "first_seen": now(), "next_poll": now(),
-        "fresh": kind != "comments", "pattern": pattern(link), "polls": 0, "failures": 0, "quiet_polls": 0,
+        "fresh": kind != "comments", "pattern": pattern(link), "failures": 0, "quiet_polls": 0,
         "history": [],
     }  # fmt: skip
 

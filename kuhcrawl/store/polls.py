@@ -33,17 +33,17 @@ class Outcome:
 
 
 def record(store: Store, visits: Sequence[Visit]) -> Outcome:
-    """Store these polls. A task's `data["polls"]` is the feed's count of polls at the time it was planned."""
+    """Store these polls. A task's `data["poll"]` tells it from the other polls of its feed."""
     outcome, writes, resettle, lost = Outcome(), [], set(), []
     known = feeds.find(store, map(asked_key, visits)) if visits else {}
     for visit in visits:
         if (feed := known.get(asked_key(visit))) is None:
             continue
-        if visit.task.data.get("polls", feed["polls"]) != feed["polls"]:
-            # Perhaps this very poll, saved by a worker that died before it could queue the pages.
-            outcome.pages += ((url, visit) for url in feed.get("last_pages", ()))
+        if (last := feed.get("last_read")) and last["poll"] == visit.task.data["poll"]:
+            # This very poll was saved by a worker that died before it could queue the pages.
+            outcome.pages += ((url, visit) for url in last["pages"])
         feed, change = _digest(store, feed, visit, outcome)
-        change |= {"polls": feed["polls"] + 1, "polled_at": visit.fetched_at}
+        change["polled_at"] = visit.fetched_at
         after = feed | change
         change |= {"fresh": polling.is_fresh(after, now()), "next_poll": polling.next_poll(after, now())}
         writes.append(UpdateOne({"_id": feed["_id"]}, {"$set": {k: v for k, v in change.items() if feed.get(k) != v}}))
@@ -75,10 +75,9 @@ def _digest(store: Store, feed: Document, visit: Visit, outcome: Outcome) -> tup
     """The feed, moved if need be, and its changes."""
     working = {"state": "duplicate" if feed.get("duplicate_of") else "live", "failures": 0, "error": None}
     unchanged = working | {"quiet_polls": feed["quiet_polls"] + 1, "not_modified": 0}
-    if visit.error == "redirect_known" and (target := feeds.find(store, [visit.key]).get(visit.key)):
-        if visit.task.permanent:
-            _move(store, feed, visit)
-        return feed, working | {"state": "duplicate", "duplicate_of": target["url"]}
+    if visit.error == "redirect_known":  # The run polls the target by itself.
+        _move(store, feed, visit)
+        return feed, working | {"state": "duplicate", "duplicate_of": visit.url}
     if visit.status == 304 and feed.get("body_hash"):
         outcome.counts["feeds/not_modified"] += 1
         return _move(store, feed, visit), unchanged | {"not_modified": feed.get("not_modified", 0) + 1}
@@ -113,7 +112,8 @@ def _take_in(store: Store, feed: Document, content: Feed, visit: Visit, outcome:
     if saved.shared or feed.get("duplicate_of"):
         outcome.to_compare.add(feed["_id"])
     change |= polling.validators(visit.headers, feed, bool(saved.news), now())
-    return change | _history(feed, saved) | {"items": saved.items, "oldest": saved.oldest, "last_pages": saved.pages}
+    change["last_read"] = {"poll": visit.task.data["poll"], "pages": saved.pages}
+    return change | _history(feed, saved) | {"items": saved.items, "oldest": saved.oldest}
 
 
 def _history(feed: Document, saved: entries.Saved) -> Document:

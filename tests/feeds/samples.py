@@ -1,5 +1,6 @@
 """Feeds for the tests, and a poll without a network."""
 
+import secrets
 from datetime import timedelta
 from email.utils import format_datetime
 
@@ -27,9 +28,9 @@ def rss(*items, title="News", head=""):
     return f'<?xml version="1.0" encoding="UTF-8"?><rss version="2.0" {namespaces}>{channel}</rss>'
 
 
-def poll(store, url, body="", status=200, headers=None, *, moved_to=None, permanent=True, error=None, data=None):
+def poll(store, url, body="", status=200, headers=None, *, moved_to=None, permanent=True, error=None, name=None):
     feeds.add(store, [FeedLink(url)])
-    task = Task(moved_to or url, "feed", key=urls.key(moved_to or url), data=data or {})
+    task = Task(moved_to or url, "feed", key=urls.key(moved_to or url), data={"poll": name or secrets.token_hex(4)})
     task.origin, task.permanent = url if moved_to else "", permanent
     return polls.record(store, [Visit(task, status, headers or {}, body.encode(), error)])
 

@@ -93,7 +93,7 @@ def test_a_crash_loses_neither_entries_nor_their_pages(store, monkeypatch):
         poll(store, FEED, rss(item("/1")), headers={"etag": '"1"'})
     assert "etag" not in feed(store, FEED)
     for _ in range(2):  # The second time, the worker died after the poll was saved.
-        outcome = poll(store, FEED, rss(item("/1")), headers={"etag": '"1"'}, data={"polls": 0})
+        outcome = poll(store, FEED, rss(item("/1")), headers={"etag": '"1"'}, name="first")
         assert [url for url, _ in outcome.pages] == [f"{A}/1"]
     assert feed(store, FEED)["etag"] == '"1"'
 
@@ -171,6 +171,15 @@ def test_twins_category_feeds_and_aggregators_are_duplicates(store, order):
     assert wait(store, f"{A}/cats/feed") > timedelta(days=6)
     assert len(store.db.entries.find_one({"key": "a.example/99"})["feeds"]) == 4
     assert store.db.entries.count_documents({}) == 15
+
+
+def test_a_main_feed_does_not_yield_to_a_category_that_was_polled_first(store):
+    for url in (FEED, f"{A}/cats/feed"):
+        poll(store, url, rss(*posts(A, [99, 98, 97])))
+    poll(store, f"{A}/cats/feed", rss(*posts(A, [100, 99, 98])))
+    assert states(store)[FEED] == "live"
+    poll(store, FEED, rss(*posts(A, [100, 99, 98])))
+    assert states(store) == {FEED: "live", f"{A}/cats/feed": "duplicate"}
 
 
 def test_a_duplicate_comes_back_when_it_differs_or_its_original_ends(store):

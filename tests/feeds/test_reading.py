@@ -144,7 +144,8 @@ def test_bytes_beat_labels(declared, real, header, recorded):
 def test_entries_keep_author_tags_language_places_and_partner_fields():
     more = (
         "<author>anna@a.example (Anna)</author><category>Tiere</category><category>tiere</category>"
-        "<dc:language>nb-NO</dc:language><georss:point>52.5 13.4</georss:point><georss:featureName>Berlin</georss:featureName>"
+        "<dc:language>nb-NO</dc:language><georss:point>52.5 13.4</georss:point>"
+        "<georss:featureName>Berlin</georss:featureName>"
         "<geo:lat>48,1</geo:lat><geo:long>11,6</geo:long><georss:point>0 0</georss:point>"
         '<kuh:value xmlns:kuh="http://www.blinde-kuh.de/schnittstellen.html">80</kuh:value>'
         "<crawl:exclusions>fliegen</crawl:xclusions><crawl:keywords>Flugzeug</crawl:keywords>"

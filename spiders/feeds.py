@@ -1,0 +1,126 @@
+"""Polls feeds, serves pings, and fetches the pages of new entries."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from typing import ClassVar
+
+from kuhcrawl.crawl.spider import FrontierSpider
+
+from kuhcrawl import urls
+from kuhcrawl.errors import Refused
+from kuhcrawl.extract.feed import is_feed
+from kuhcrawl.extract.page import read_page
+from kuhcrawl.frontier.hubs import Subscriber
+from kuhcrawl.model import Document, FeedLink
+from kuhcrawl.policy import pace, polling
+from kuhcrawl.policy.feeds import category
+from kuhcrawl.store import feeds, pings, polls, tracks
+from kuhcrawl.urls import rules
+from kuhcrawl.visit import Task, Visit
+
+BATCH = 1000
+USUAL_PLACES = ("/feed", "/rss.xml", "/feed.xml", "/atom.xml", "/index.xml")
+OUTAGES = ("robots_unavailable", "unknown_host")
+PRIORITY = {"feed": 5, "any": 4, "page": 3, "guess": 2}  # Of pings. Polls have 1 and entries' pages 0.
+
+
+class FeedsSpider(FrontierSpider):
+    name = "feeds"
+    accepts: ClassVar[Document] = {"all": False}
+    can_stay = True
+
+    _last_due: Document | None = None  # How far the due feeds have been planned.
+    _rewound = 0.0
+
+    @cached_property
+    def _subscriber(self) -> Subscriber:
+        return Subscriber(self.store)
+
+    def start_tasks(self) -> Iterator[Task]:
+        feeds.add(self.store, [FeedLink(url) for url in self.seeds])
+        named = feeds.find(self.store, map(urls.key, self.seeds))
+        if not self.stays:
+            yield from _ping_tasks(pings.waiting(self.store))
+        yield from (_poll(named[urls.key(url)], seed=True) for url in self.seeds)
+        if self.arguments["all"]:
+            yield from (_poll(feed, urgent=False) for feed in feeds.every(self.store))
+        elif not self.stays:
+            yield from map(_poll, feeds.due(self.store))
+
+    def plan(self, idle: bool) -> list[Task]:
+        ending = idle and not self.stays
+        self._subscriber.step(wait=ending)
+        if ending or time.monotonic() > self._rewound + (5 if idle else 300):
+            self._last_due, self._rewound = None, time.monotonic()
+            tracks.expire_pings(self.store)
+        tasks = list(_ping_tasks(pings.waiting(self.store) if ending else pings.offer(self.store, BATCH)))
+        if ending or self.stays:
+            due = list(feeds.due(self.store, self._last_due, 0 if ending else BATCH))
+            self._last_due = due[-1] if due else self._last_due
+            tasks += map(_poll, due)
+        return tasks
+
+    def save(self, visits: list[Visit]) -> list[Task]:
+        found = [visit for visit in visits if _may_be_anything(visit) and visit.ok and is_feed(visit.body)]
+        feeds.add(self.store, [FeedLink(visit.task.origin or visit.url) for visit in found])
+        polled = [visit for visit in visits if visit.task.kind == "feed" and not _may_be_anything(visit)]
+        outcome = polls.record(self.store, polled + found)
+        for name, n in outcome.counts.items():
+            self.count(name, n)
+        for visit in visits:
+            if "ping" in visit.task.data:
+                self._close_ping(visit, visit.key in outcome.with_news)
+            elif visit.task.seed and visit.ok and not is_feed(visit.body):
+                with suppress(Refused):  # The operator has named a site, and means its feeds.
+                    visit.page = read_page(visit.body, visit.url, visit.headers.get("content-type", ""))
+                    feeds.announce(self.store, [visit])
+        return [Task(url, urgent=poll.task.urgent) for url, poll in outcome.pages if not rules.refusal(url)]
+
+    def _close_ping(self, visit: Visit, fruitful: bool) -> None:
+        ping = visit.task.data["ping"]
+        if ping["kind"] != "guess" and (pace.is_transient(visit.status, visit.error) or visit.error in OUTAGES):
+            pings.failed(self.store, ping)
+            return
+        if ping["kind"] == "any" and visit.status and not is_feed(visit.body):
+            pings.add(self.store, self._leads(visit))
+        pings.served(self.store, ping, fruitful=fruitful)
+        self.count("pings/served")
+
+    def _leads(self, visit: Visit) -> dict[str, pings.Kind]:
+        """Where to look for the feeds of a pinged page, beyond those that were pinged along with it."""
+        links = (
+            (link for link in visit.page.feeds if category(link.url, link.title) != "comments") if visit.page else ()
+        )
+        keys = [urls.key(link.url) for link in islice(links, pings.FEEDS_PER_PING)]
+        if known := feeds.find(self.store, keys, {"url": 1, "aliases": 1, "state": 1}):
+            return {feed["url"]: "feed" for feed in known.values() if feed["state"] in ("new", "gone", "not_a_feed")}
+        if feeds.of_page(self.store, visit.url, 1):
+            return {}
+        front = urls.origin(visit.url)
+        if urls.key(f"{front}/") not in (visit.key, polls.asked_key(visit)):
+            return {f"{front}/": "any"}
+        return {front + path: "guess" for path in USUAL_PLACES}
+
+
+def _poll(feed: Document, *, seed: bool = False, urgent: bool = True) -> Task:
+    task = Task(feed["url"], "feed", priority=1, urgent=urgent and feed["fresh"], seed=seed)
+    task.data["poll"] = str(feed["next_poll"])
+    if polling.is_conditional(feed):
+        task.etag, task.modified = feed.get("etag"), feed.get("modified")
+    return task
+
+
+def _ping_tasks(waiting: Iterable[Document]) -> Iterator[Task]:
+    """Without validators: the publisher says that there is news, and a cache may not know yet."""
+    for ping in waiting:
+        notes = {name: ping[name] for name in ("_id", "kind", "token", "tries", "rest") if name in ping}
+        task = Task(ping["url"], "feed" if ping["kind"] in ("feed", "guess") else "page", urgent=True)
+        task.priority, task.data = PRIORITY[ping["kind"]], {"ping": notes, "poll": ping["token"]}
+        yield task
+
+
+def _may_be_anything(visit: Visit) -> bool:
+    return visit.task.data.get("ping", {}).get("kind") in ("any", "page", "guess")

@@ -1,0 +1,99 @@
+import json
+import signal
+
+from kuhcrawl.model import FeedLink
+from kuhcrawl.search.query import Query, search
+from kuhcrawl.store import feeds, pings
+from tests.conftest import crawl_command
+from tests.feeds.samples import feed, item, posts, rss, states, track
+from tests.loopback import Reply, html, redirect
+from tests.waiting import until
+
+ANNOUNCEMENT = '<link rel="alternate" type="application/rss+xml" href="/news.rss">'
+
+
+def found(store, words, **filters):
+    return [(hit["url"], hit["title"]) for hit in search(store, Query(words, **filters))["hits"]]
+
+
+def conditional(body, etag):
+    return lambda hit: Reply(status=304) if hit.headers["If-None-Match"] == etag else Reply(body, headers={"ETag": etag})
+
+
+def test_polling_from_seed_to_search(store, web, crawl):
+    story = "The giraffe has a long neck, and eats the leaves of acacia trees all day long in the savanna. " * 2
+    site = web.site("a.example", {"/old": redirect("/feed"), "/older": redirect("/feed"), "/ended": Reply(status=410)})
+    site["/feed"] = conditional(rss(item("/girafe", "Girafe", story), item("/zebra", "Zebra", "Stripes")), '"1"')
+    site["/zebra"] = html("Zebra", "A zebra grazes beside the wildebeest.")
+    site["/fake"] = Reply(html("Home"), headers={"Content-Type": "application/rss+xml"})
+    other = web.site("b.example", {"/": html("B", head=ANNOUNCEMENT)})
+    other["/news.rss"] = rss(item(site.url("/zebra"), "Cheap pills"), item("/okapi", "Okapi"), title="A blog")
+    crawl("feeds", seed=" ".join([*map(site.url, ["/old", "/older", "/ended", "/fake"]), other.url()]))
+    assert states(store) == {
+        site.url("/feed"): "live", site.url("/ended"): "gone", site.url("/fake"): "not_a_feed",
+        other.url(): "not_a_feed", other.url("/news.rss"): "live",
+    }  # fmt: skip
+    assert found(store, "zebra") == found(store, "wildebeest") == [(site.url("/zebra"), "Zebra")]
+    assert found(store, "okapi", category="blog") and not found(store, "zebra", category="blog")
+
+    web.hits.clear()
+    crawl("feeds")
+    assert not web.hits
+    crawl("feeds", all=1)
+    assert sorted(site.fetched) == ["/fake", "/feed"]
+    assert feed(store, site.url("/feed"))["not_modified"] == 1
+
+    site["/feed"] = conditional(rss(item("/giraffe", "Giraffe", story), item("/zebra", "Zebra", "Stripes")), '"2"')
+    crawl("feeds", all=1)
+    assert found(store, "acacia") == [(site.url("/giraffe"), "Giraffe")]
+
+
+def test_a_ping_finds_the_feeds_whatever_it_carries(store, web, crawl):
+    def blog(name, pages):
+        feed = rss(item("/post", f"News of {name}"))
+        return web.site(f"{name}.example", {"/news.rss": feed, "/post": html(f"News of {name}"), **pages})
+
+    home = {"/": html("Home", head=ANNOUNCEMENT)}
+    pinged = {
+        blog("feed", {}).url("/news.rss"): "/news.rss",
+        blog("domain", home).url(): "/news.rss",
+        blog("page", home).url("/post"): "/news.rss",
+        blog("silent", {"/": html("Home"), "/atom.xml": rss(item("/post"))}).url(): "/atom.xml",
+    }
+    closed = blog("closed", {"/robots.txt": "User-agent: *\nDisallow: /"})
+    down = blog("down", {"/": Reply(status=500)})
+    private = f"http://127.0.0.1:{down.port}/news.rss"  # Our own test server, by an address that nobody has allowed.
+    for url in (*pinged, closed.url("/news.rss"), down.url(), private):
+        pings.accept(store, [url])
+    assert track(store, "silent.example") == "realtime"
+    crawl("feeds")
+    assert states(store) == {url[: url.index("/", 8)] + path: "live" for url, path in pinged.items()}
+    assert store.db.entries.count_documents({}) == store.db.pages.count_documents({"url": {"$regex": "post$"}}) == 4
+    assert not closed.fetched and not [hit for hit in web.hits if hit.host == "127.0.0.1"]
+    assert [ping["url"] for ping in pings.waiting(store)] == [down.url()]
+
+
+def test_the_system_ping_resumes_after_a_kill(store, web, crawl, spawn):
+    site = web.site("a.example", {"*": lambda hit: Reply(rss(title=hit.path), wait=0.05)})
+    feeds.add(store, [FeedLink(site.url(f"/{n}.rss")) for n in range(60)])
+    worker = spawn(*crawl_command("feeds", all=1))
+    until(lambda: store.db.feeds.count_documents({"state": "live"}) >= 20)
+    worker.send_signal(signal.SIGKILL)
+    crawl("feeds", all=1)
+    assert set(states(store).values()) == {"live"}
+    assert len(site.fetched) < 80
+
+
+def test_opml_goes_in_and_out(store, cli, tmp_path):
+    opml = """<opml version="1.0"><body><outline text="Tiere & Natur">
+      <outline text="Bär & Co" xmlUrl="http://a.example/feed?a=1&b=2"/><outline xmlurl="feed://b.example/rss"/>
+      <outline xmlUrl="https://www.b.example/rss"/><outline xmlUrl="file:///feed"/></outline></body></opml>"""
+    (tmp_path / "in.opml").write_bytes(opml.encode("cp1252"))
+    assert json.loads(cli("feeds", "import", tmp_path / "in.opml", "--json").stdout) == {"new": 2, "known": 0, "skipped": 1}
+    assert track(store, "a.example") == "realtime"
+    exported = cli("feeds", "export").stdout
+    store.db.feeds.delete_many({})
+    cli("feeds", "import", "-", input=exported)
+    assert feed(store, "http://a.example/feed?a=1&b=2")["title"] == "Bär & Co"
+    assert len(states(store)) == 2
+    assert "not an OPML file" in cli("feeds", "import", "-", input=rss(*posts("", [1])), check=False).stderr
