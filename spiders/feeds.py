@@ -7,9 +7,8 @@ from functools import cached_property
 from itertools import islice
 from typing import ClassVar
 
-from kuhcrawl.crawl.spider import FrontierSpider
-
 from kuhcrawl import urls
+from kuhcrawl.crawl.spider import FrontierSpider
 from kuhcrawl.errors import Refused
 from kuhcrawl.extract.feed import is_feed
 from kuhcrawl.extract.page import read_page

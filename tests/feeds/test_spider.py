@@ -17,7 +17,9 @@ def found(store, words, **filters):
 
 
 def conditional(body, etag):
-    return lambda hit: Reply(status=304) if hit.headers["If-None-Match"] == etag else Reply(body, headers={"ETag": etag})
+    return lambda hit: (
+        Reply(status=304) if hit.headers["If-None-Match"] == etag else Reply(body, headers={"ETag": etag})
+    )
 
 
 def test_polling_from_seed_to_search(store, web, crawl):
@@ -89,7 +91,11 @@ def test_opml_goes_in_and_out(store, cli, tmp_path):
       <outline text="Bär & Co" xmlUrl="http://a.example/feed?a=1&b=2"/><outline xmlurl="feed://b.example/rss"/>
       <outline xmlUrl="https://www.b.example/rss"/><outline xmlUrl="file:///feed"/></outline></body></opml>"""
     (tmp_path / "in.opml").write_bytes(opml.encode("cp1252"))
-    assert json.loads(cli("feeds", "import", tmp_path / "in.opml", "--json").stdout) == {"new": 2, "known": 0, "skipped": 1}
+    assert json.loads(cli("feeds", "import", tmp_path / "in.opml", "--json").stdout) == {
+        "new": 2,
+        "known": 0,
+        "skipped": 1,
+    }
     assert track(store, "a.example") == "realtime"
     exported = cli("feeds", "export").stdout
     store.db.feeds.delete_many({})
