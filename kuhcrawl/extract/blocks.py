@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
-from kuhcrawl.extract.roles import CLUTTER, COMMENTS, PLAIN, TAG_ROLES, role_of
+from kuhcrawl.extract.roles import ASIDE, COMMENTS, CONCEALED, PLAIN, TAG_ROLES, role_of
 
 MAX_BLOCKS = 50_000
 LINE_BREAK = "\u2028"  # Stands for <br>; line ends in the source mean nothing.
@@ -72,13 +72,17 @@ class Layout:
                     self._box(node, tag, role, depth + 1, in_link or tag == "a")
 
     def _box(self, node: LexborNode, tag: str, role: int, depth: int, in_link: bool) -> None:
-        if CLUTTER <= role <= COMMENTS and depth < 50:
+        if ASIDE <= role <= COMMENTS and depth < 50:
             # Menus hold most of a page's elements. What cannot be the content is taken in one piece.
             text = node.text(separator=" ", strip=True, skip_empty=True)
             if len(text) < 40 or not node.css_first("h1" if role == COMMENTS else "h1, p, br"):
                 if text.strip():
                     self.blocks.append(Block(text, len(text), 0, tag, role))
                 return
+        elif role == CONCEALED and (
+            depth > 50 or any(each.mem_id != node.mem_id for each in node.css("[class], [style]"))
+        ):
+            role = PLAIN  # Layouts set `font-size: 0` on an element, and undo it inside.
         start = len(self.blocks)
         self._walk(node, tag, depth, in_link)
         if self._parts:

@@ -9,7 +9,18 @@ from functools import cache
 from resiliparse.parse.encoding import detect_encoding
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom, resolve_encoding
 
-_USUAL = ("cp1250", "iso8859-2", "cp1251", "koi8-r", "iso8859-5", "cp866", "iso8859-15", "cp1257", "cp1254")
+_USUAL = (
+    "cp1250",
+    "iso8859-2",
+    "cp1251",
+    "koi8-r",
+    "iso8859-5",
+    "cp866",
+    "iso8859-15",
+    "cp1257",
+    "cp1254",
+    "mac-roman",
+)
 _MULTIBYTE = ("cp932", "shift", "euc", "gb", "big5", "cp949", "cp950")
 _ALPHABETS = tuple(
     frozenset(letters + letters.upper())
@@ -29,7 +40,7 @@ _SAMPLE_BYTES = 200_000
 
 def to_utf8(body: bytes, content_type: str = "") -> tuple[bytes, str]:
     """The page as valid UTF-8, and the encoding that it came in."""
-    encoding, mark = read_bom(body)
+    encoding, mark = ("utf-32", b"") if body.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)) else read_bom(body)
     body = body[len(mark or b"") :]
     if encoding in (None, "utf-8"):
         encoding = _wide(body)

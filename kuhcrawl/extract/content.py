@@ -4,27 +4,30 @@ from itertools import accumulate
 
 from kuhcrawl.extract.blocks import LINE_BREAK, Block, Box, Layout
 from kuhcrawl.extract.clean import clean
-from kuhcrawl.extract.roles import CLUTTER, COMMENTS, CONTENT, HIDDEN
+from kuhcrawl.extract.roles import ASIDE, COMMENTS, CONTENT, HIDDEN, PLAIN
 
 MAX_TEXT_CHARS = 500_000
 _LITTLE = 150  # With less prose than this, a page is an index or a stub, and all that it says counts.
 
 
-def main_blocks(layout: Layout, headline: int | None) -> list[Block]:
-    """`headline` is the number of the block that shows the title. Sets the `role` of each block that is set aside."""
+def main_blocks(layout: Layout, headline: int | None, is_article: bool) -> list[Block]:
+    """`headline` is the number of the block that shows the title. Sets the `role` of each block that is set aside.
+
+    Around an article, lists of links and boxes advertise other articles. On any other page they may be its point.
+    """
     blocks = layout.blocks
     prose = _set_aside(layout)
-    if prose[-1] >= _LITTLE:
-        box = _best_box(layout, prose, headline)
-        chosen = [block for block in blocks[box.start : box.end] if _is_text(block)]
-        links = sum(block.linked for block in blocks[box.start : box.end] if not block.role)
-        if links < 2 * sum(block.size for block in chosen) and not _is_index(blocks, prose[-1]):
-            return _lead(blocks, box, headline) + _trimmed(chosen)
-    for worst in (CONTENT, CLUTTER, HIDDEN):
-        kept = [block for block in blocks if block.role <= worst or block.role == COMMENTS]
-        if kept:
-            return kept
-    return []
+    if prose[-1] < _LITTLE:
+        tiers = ([block for block in blocks if block.role in (PLAIN, COMMENTS)], [b for b in blocks if b.role < HIDDEN])
+        return tiers[0] or tiers[1] or blocks
+    box = _best_box(layout, prose)
+    with_notes = not is_article and box.tag != "body"
+    chosen = [block for block in blocks[box.start : box.end] if _is_text(block) or (with_notes and _is_note(block))]
+    if not is_article and (index := _index(layout, headline, box, sum(block.size for block in chosen))):
+        return index
+    while chosen and chosen[-1].tag in ("h2", "h3", "h4", "h5", "h6"):  # Their lists of links were dropped.
+        chosen.pop()
+    return _lead(blocks, box, headline) + chosen
 
 
 def join(blocks: list[Block]) -> str:
@@ -43,7 +46,7 @@ def _set_aside(layout: Layout) -> list[int]:
     weights = [0, *accumulate(0 if block.role else _prose(block) + 0.05 * block.size for block in blocks)]
     marked = len(blocks)
     for box in reversed(layout.boxes):
-        if box.role >= CLUTTER and (box.start < marked or box.role >= HIDDEN):
+        if box.role >= ASIDE and (box.start < marked or box.role >= HIDDEN):
             share = (weights[box.end] - weights[box.start]) / (weights[-1] or 1)
             if share <= 0.5:
                 marked = min(marked, box.start)
@@ -52,13 +55,13 @@ def _set_aside(layout: Layout) -> list[int]:
     return [0, *accumulate(0 if block.role else _prose(block) for block in blocks)]
 
 
-def _best_box(layout: Layout, prose: list[int], headline: int | None) -> Box:
+def _best_box(layout: Layout, prose: list[int]) -> Box:
     totals = [0.0, *accumulate(map(_worth, layout.blocks))]
     best = max(layout.boxes, key=lambda box: totals[box.end] - totals[box.start])
     # The publisher's own word for the content counts, if most of the prose is there.
     least = 0.6 * (prose[best.end] - prose[best.start])
     for box in layout.boxes:
-        if (box.role == CONTENT or box.tag in ("article", "main")) and prose[box.end] - prose[box.start] > least:
+        if (box.role == CONTENT or box.tag == "article") and prose[box.end] - prose[box.start] > least:
             return box if best.start <= box.start and box.end <= best.end else best
     return best
 
@@ -71,15 +74,20 @@ def _lead(blocks: list[Block], box: Box, headline: int | None) -> list[Block]:
     return [blocks[headline], *(block for block in following if _is_text(block) and _is_sentence(block))]
 
 
-def _trimmed(blocks: list[Block]) -> list[Block]:
-    """Without the headings at the end, whose lists of links were dropped."""
-    while blocks and blocks[-1].tag in ("h2", "h3", "h4", "h5", "h6"):
-        blocks.pop()
-    return blocks
+def _index(layout: Layout, headline: int | None, best: Box, size: int) -> list[Block]:
+    """All of the page's own part, if links are much of it."""
+    start = min(best.start, len(layout.blocks) if headline is None else headline)
+    declared = next(
+        (box for box in layout.boxes if box.role == CONTENT and box.start <= start and best.end <= box.end), None
+    )
+    region = layout.blocks[declared.start : declared.end] if declared else layout.blocks[start:]
+    own = [block for block in region if not block.role]
+    linked = sum(block.size for block in own if not _is_text(block))
+    return own if linked > size * (0.2 if declared else 1) else []
 
 
-def _is_index(blocks: list[Block], prose: int) -> bool:
-    return prose < 600 and sum(block.linked for block in blocks if not block.role) > 8 * prose
+def _is_note(block: Block) -> bool:
+    return block.role == ASIDE and block.size > 100 + 2 * block.linked and block.text.rstrip().endswith(".")
 
 
 def _is_text(block: Block) -> bool:

@@ -8,7 +8,6 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from kuhcrawl.errors import Refused
 from kuhcrawl.extract.charset import to_utf8
 from kuhcrawl.extract.clean import clean
-from kuhcrawl.extract.roles import style_role
 
 MAX_TAGS = 200_000  # What follows them is not read.
 MAX_DEPTH = 400  # Tags that are nested more deeply are dropped; their text stays.
@@ -18,14 +17,13 @@ _MAGIC = re.compile(
     rb"%PDF-|%!PS|\x89PNG|GIF8[79]a|\xff\xd8\xff|PK\x03\x04|\x1f\x8b\x08|\x7fELF|RIFF....W|OggS\0|\{\\rtf"
 )
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
-_TAG = re.compile(rb"<(/?)([a-zA-Z][^\s/<>]*)[^<>]*>")
+_TAG = re.compile(rb"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>")
 _NEVER_NESTED = frozenset(
     b"a area base body br col embed frame head hr html img input link meta option p param source tbody td th thead tr "
     b"track wbr script style path circle rect line polygon use stop".split()
 )
 _ITEMS = frozenset((b"li", b"dd", b"dt"))
 _FORMATTING = frozenset(b"b big code em font i nobr s small strike strong tt u".split())
-_STYLE_RULE = re.compile(r"(?:^|(?<=\}))\s*+([a-z]*[.#][A-Za-z][\w-]*)\s*\{([^{}]*)\}")
 _TITLE = re.compile(rb"<title(?:\s[^<>]{0,200})?>[^<]*+(?!</title)", re.IGNORECASE)
 _AFTER_TITLE = re.compile(rb"<(/title|title>|meta\s|link\s|/head)", re.IGNORECASE)
 
@@ -45,16 +43,6 @@ def parse(body: bytes, content_type: str = "") -> tuple[LexborHTMLParser, str]:
     if tags > 6000 or (tags > 1000 and html.count(b"</") < tags / 4):
         html = _flatten(html)
     return LexborHTMLParser(_close_title(html)), encoding
-
-
-def inline_hiding_styles(tree: LexborHTMLParser) -> None:
-    """Move the simple rules of small style sheets that hide something onto their elements, where `roles` sees them."""
-    sheet = "".join(node.text() for node in tree.tags("style")[:10])
-    if len(sheet) < 3000:
-        for selector, rules in _STYLE_RULE.findall(sheet.partition("@media")[0]):
-            if style_role(rules):
-                for node in tree.css(selector)[:100]:
-                    node.attrs["style"] = rules
 
 
 def select(tree: LexborHTMLParser, selectors: str) -> list[LexborNode]:

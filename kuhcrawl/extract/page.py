@@ -17,7 +17,7 @@ from kuhcrawl.extract.geo import read_places
 from kuhcrawl.extract.head import Meta
 from kuhcrawl.extract.language import detect_language
 from kuhcrawl.extract.published import read_published
-from kuhcrawl.extract.roles import CONCEALED, HIDDEN
+from kuhcrawl.extract.roles import CONCEALED, HIDDEN, inline_styles
 from kuhcrawl.extract.structured import kind, texts
 from kuhcrawl.extract.title import read_title
 from kuhcrawl.model import Document, Page
@@ -42,7 +42,7 @@ def read_page(body: bytes, url: str, content_type: str = "") -> Page:
     robots = meta.robots()
     page = Page(encoding=encoding, noindex="noindex" in robots, nofollow="nofollow" in robots)
     json_ld = list(structured.json_ld(tree))
-    markup.inline_hiding_styles(tree)
+    inline_styles(tree)
     tree.strip_tags(["script", "style", "svg"], recursive=True)
 
     page.microdata = structured.storable([*json_ld, *structured.microdata(tree, base)])
@@ -62,7 +62,8 @@ def read_page(body: bytes, url: str, content_type: str = "") -> Page:
         meta.first("twitter:title", "dc.title"),
     ]
     page.title, headline = read_title(titles, layout.blocks, meta.all("og:site_name", "application-name"), url)
-    main = content.main_blocks(layout, headline)
+    is_article = meta.first("og:type") == "article" or any("Page" not in kind(item) for item in subjects)
+    main = content.main_blocks(layout, headline, is_article)
     page.text = content.join(main)
     page.content_hash = content_hash(page.title, page.text)
     declared = root.attrs.get("lang") or meta.first("content-language", "og:locale", "language", "dc.language")
@@ -100,7 +101,7 @@ def _keywords(lists: list[str]) -> list[str]:
 
 def _evidence(layout: Layout, main: list[Block]) -> Evidence:
     def text(blocks: Iterable[Block]) -> str:
-        return "\n".join(block.text for block in blocks)
+        return "\n".join(" ".join(block.text[:10_000].split()) for block in blocks)
 
     hidden = [box for box in layout.boxes if box.role >= HIDDEN][-50:]
     return Evidence(
@@ -109,5 +110,5 @@ def _evidence(layout: Layout, main: list[Block]) -> Evidence:
         ],
         hidden=[text(layout.blocks[box.start : box.end]) for box in hidden if box.role == HIDDEN],
         concealed=[text(layout.blocks[box.start : box.end]) for box in hidden if box.role == CONCEALED],
-        linked=text(block for block in layout.blocks if block.linked >= block.size / 2),
+        linked=" ".join([block.text for block in layout.blocks if block.linked >= block.size / 2]),
     )

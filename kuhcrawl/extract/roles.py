@@ -3,15 +3,20 @@
 import re
 from functools import lru_cache
 
+from selectolax.lexbor import LexborHTMLParser
+
 PLAIN = 0
 CONTENT = 1
-CLUTTER = 2  # Unless it turns out to hold the content: a `sidebar-layout` wraps whole pages.
-COMMENTS = 3
-HIDDEN = 4  # Perhaps until a script shows it, as with tabs and menus.
-CONCEALED = 5  # Invisible by a trick: off the screen, tiny, or in the colour of its background.
+ASIDE = 2  # This and the higher ones are set aside, unless they hold the content: `sidebar-layout` wraps whole pages.
+CLUTTER = 3
+COMMENTS = 4
+HIDDEN = 5  # Perhaps until a script shows it, as with tabs and menus.
+CONCEALED = 6  # Invisible by a trick: off the screen, tiny, or in the colour of its background.
 
-TAG_ROLES = dict.fromkeys(("nav", "aside", "footer", "menu", "dialog", "figcaption", "label", "form"), CLUTTER)
+TAG_ROLES = dict.fromkeys(("nav", "footer", "menu", "dialog", "figcaption", "label", "form"), CLUTTER)
+TAG_ROLES |= {"aside": ASIDE, "main": CONTENT}
 _ARIA_ROLES = dict.fromkeys(("navigation", "banner", "complementary", "contentinfo", "dialog", "search"), CLUTTER)
+_ARIA_ROLES["main"] = CONTENT
 _CLUTTER = re.compile(
     r"\b(?:ads?|adv|advert\w*|werbung|anzeige|banner|sponsor\w*|promo\w*|outbrain|taboola|affiliate|navi?|\w*navigation"
     r"|navbar|\w*nav|\w*menue?|breadcrumbs?|pager|pagination|\w*sidebar\w*|aside|rail|widget|\w*footer|foot|masthead"
@@ -29,10 +34,28 @@ _CONCEALED = re.compile(
     r"font-size:[01](?:px|pt)?(?:[;!]|$)|(?:left|top|indent):-(?:\d{4}|999)|(?:^|;)color:transparent"
     r"|(?=.*(?:^|;)color:([^;]+)(?:;|$)).*background(?:-color)?:\1(?:;|$)"
 )
+_STYLE_RULE = re.compile(r"(?:^|(?<=\}))\s*+([a-z]*[.#][A-Za-z][\w-]*)\s*\{([^{}]*)\}", re.ASCII)
+
+
+def inline_styles(tree: LexborHTMLParser) -> None:
+    """Write onto elements what a simple page's style sheet and background mean for them, so that `role_of` sees it."""
+    sheet = "".join(node.text() for node in tree.tags("style")[:10])
+    if len(sheet) < 3000:
+        for selector, rules in _STYLE_RULE.findall(sheet.partition("@media")[0]):
+            if _style_role(rules) or _style_role(f"{rules};background:white"):
+                for node in tree.css(selector)[:100]:
+                    node.attrs["style"] = rules
+    html = tree.raw_html.lower() if len(tree.raw_html) < 30_000 else b""
+    if b"color" in html and b"stylesheet" not in html:
+        backgrounds = re.findall(rb"(?:bgcolor|background(?:-\w+)?)\s*[:=][\s'\"]*([#\w]+)", html) or [b"white"]
+        if len(backgrounds) == 1 and (backgrounds[0] == b"white" or re.search(rb"body[^<>}]*(?:bgc|backg)", html)):
+            for node in tree.css("font[color], [style*=color i]")[:100]:
+                style = node.attrs.get("style") or f"color:{node.attrs.get('color')}"
+                node.attrs["style"] = f"{style};background:{backgrounds[0].decode()}"
 
 
 def role_of(tag: str, attributes: dict[str, str | None]) -> int:
-    if (style := attributes.get("style")) and (role := style_role(style[:500])):
+    if (style := attributes.get("style")) and (role := _style_role(style[:500])):
         return role
     if "hidden" in attributes:
         return HIDDEN
@@ -48,7 +71,7 @@ def role_of(tag: str, attributes: dict[str, str | None]) -> int:
 
 
 @lru_cache(maxsize=2000)
-def style_role(style: str) -> int:
+def _style_role(style: str) -> int:
     style = re.sub(r"\bwhite\b|#ffffff", "#fff", "".join(style.lower().split()))
     return HIDDEN if _HIDDEN.search(style) else CONCEALED if _CONCEALED.search(style) else PLAIN
 
@@ -67,5 +90,5 @@ def _name_role(name: str) -> int:
     if _COMMENTS.search(words):
         return COMMENTS
     if _CLUTTER.search(words):
-        return CLUTTER
+        return ASIDE if words in ("sidebar", "aside") else CLUTTER
     return CONTENT if _CONTENT.search(words) else HIDDEN if words in ("hidden", "hide") else PLAIN

@@ -5,9 +5,10 @@ import re
 from kuhcrawl import urls
 from kuhcrawl.extract.blocks import Block
 from kuhcrawl.extract.clean import clean
-from kuhcrawl.extract.roles import CLUTTER
+from kuhcrawl.extract.roles import ASIDE
 
 _SEPARATOR = re.compile(r"( (?:[-–—·•«»›>/~:]|::|--|//|>>) | ?\|+ ?|: )")
+_SITE_WORD = re.compile(r"\w\.\w|^(?:documentation|docs|manual|blog|news|wiki|online|homepage|magazine|forum)$")
 
 
 def read_title(titles: list[str], blocks: list[Block], site_names: list[str], url: str) -> tuple[str, int | None]:
@@ -23,7 +24,7 @@ def read_title(titles: list[str], blocks: list[Block], site_names: list[str], ur
         if _letters(title) in shown:
             return title, shown[_letters(title)]
     firsts = sorted(
-        n for n in shown.values() if blocks[n].tag == "h1" and blocks[n].role < CLUTTER and not blocks[n].linked
+        n for n in shown.values() if blocks[n].tag == "h1" and blocks[n].role < ASIDE and not blocks[n].linked
     )
     headline = firsts[0] if firsts else None
     return next(filter(None, (*declared, *(headings[number] for number in firsts), *titles, *headings.values())), "")[
@@ -48,7 +49,9 @@ def _without_site(title: str, names: set[str], shown: dict[str, int]) -> str:
         return rest if is_logo else agreed
     if len(parts) == whole and parts[-2] != ": ":
         words = parts[-1].split()
-        if "|" in parts[-2] or (len(words) <= 3 and all(not word.islower() or "." in word for word in words)):
+        if "|" in parts[-2] or (
+            len(words) <= 3 and all(not word.islower() or _SITE_WORD.search(word) for word in words)
+        ):
             return "".join(parts[:-2]) or title
     return title
 

@@ -15,6 +15,8 @@ from kuhcrawl.model import Document
 
 FEW_WORDS = 30  # A shorter text says too little: it counts together with its title, and only if it is the very same.
 SIMILAR = 0.7  # The share of word triples that near duplicates have in common.
+_LEAST_SIMILAR = 0.25  # Less is a teaser beside its article.
+_TELLING_TITLE_WORDS = 3
 _SHORT_WORDS = 150
 _BANDS, _ROWS = 12, 3  # Texts that are SIMILAR share a band with a chance of 1 - (1 - 0.7**3)**12 = 99.4%.
 _SIGNED_CHARS = 20_000
@@ -34,35 +36,41 @@ def exact_mark(page: Document) -> int:
 
 
 def near_marks(page: Document) -> list[int]:
-    """Numbers of which similar texts very likely share one, and others none (MinHash bands)."""
+    """Numbers of which similar pages very likely share one: MinHash bands of the text, and a hash of the title."""
     words = _words(page["text"][:_SIGNED_CHARS])
     if len(words) < FEW_WORDS:
         return []
     signature = RMinHash(_BANDS * _ROWS, 1)
     signature.update(list(map(b" ".join, _triples(words))))
     values = signature.digest()
-    return [xxh3_64_intdigest(struct.pack(f"<{_ROWS}Q", *values[band::_BANDS]), band) >> 1 for band in range(_BANDS)]
+    parts = [struct.pack(f"<{_ROWS}Q", *values[band::_BANDS]) for band in range(_BANDS)]
+    if len(title := _words(page["title"])) >= _TELLING_TITLE_WORDS:
+        parts.append(b" ".join(title))
+    return [xxh3_64_intdigest(part, seed) >> 1 for seed, part in enumerate(parts)]
 
 
 def is_near(one: Document, other: Document) -> bool:
     """The same article with small changes, as opposed to two articles that share a lot of template."""
-    texts = one["text"][:_COMPARED_CHARS], other["text"][:_COMPARED_CHARS]
-    words = [_words(text) for text in texts]
-    triples = [set(_triples(each)) for each in words]
-    shared = triples[0] & triples[1]
-    if len(shared) < SIMILAR * (len(triples[0]) + len(triples[1]) - len(shared)):
-        return False
-    titles = [set(_words(page["title"])) for page in (one, other)]
+    a, b = _Text(one), _Text(other)
+    shared = a.triples & b.triples
+    similarity = len(shared) / max(1, len(a.triples | b.triples))
+    one_site = one["site"] == other["site"]
+    if similarity < SIMILAR:
+        # Under one headline it is enough that most of one text is in the other: templates leave different traces.
+        headline = a.title == b.title and len(a.title) >= _TELLING_TITLE_WORDS and (not one_site or a.headed)
+        inside = len(shared) >= SIMILAR * min(len(a.triples), len(b.triples))
+        if not (headline and inside and similarity >= _LEAST_SIMILAR):
+            return False
+    renamed = not (a.title <= b.title or b.title <= a.title)
     # Each title names something that only its own text has: "Size 38" and "Size 39".
-    named = all((titles[i] - titles[1 - i]) & (set(words[i]) - set(words[1 - i])) for i in (0, 1))
-    renamed = not (titles[0] <= titles[1] or titles[1] <= titles[0])
-    headed = renamed and all(set(_words(texts[i].partition("\n")[0])) == titles[i] for i in (0, 1))
-    if (named or headed) and (one["site"] == other["site"] or min(map(len, words)) < _SHORT_WORDS):
+    named = (a.title - b.title) & (a.words - b.words) and (b.title - a.title) & (b.words - a.words)
+    if (named or (renamed and a.headed and b.headed)) and (one_site or min(a.length, b.length) < _SHORT_WORDS):
         return False
-    lines = [set(text.split("\n")) for text in texts]
-    unshared = lines[0] - lines[1], lines[1] - lines[0]
-    own = [[_is_own(line, shared) for line in each if not _is_stamp(line)] for each in unshared]
-    one_frame = all(own[0]) and all(own[1])  # Nothing was edited; something was exchanged.
+    own = [
+        [_is_own(line, shared) for line in lines if not _is_stamp(line)]
+        for lines in (a.lines - b.lines, b.lines - a.lines)
+    ]
+    one_frame = one_site and all(own[0]) and all(own[1])  # No paragraph was edited; some were exchanged.
     return not (any(own[0]) and any(own[1]) and (renamed or one_frame))
 
 
@@ -81,6 +89,16 @@ def elect(members: Sequence[Document], unwanted: Collection[str]) -> Document:
         if named and (member is oldest or named["site"] == oldest["site"]):
             return named
     return oldest
+
+
+class _Text:
+    def __init__(self, page: Document) -> None:
+        text = page["text"][:_COMPARED_CHARS]
+        words = _words(text)
+        self.length, self.words, self.triples = len(words), set(words), set(_triples(words))
+        self.lines = set(text.split("\n"))
+        self.title = set(_words(page["title"]))
+        self.headed = any(set(_words(line)) == self.title for line in text.split("\n", 5)[:5])
 
 
 def _words(text: str) -> list[bytes]:

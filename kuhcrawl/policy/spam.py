@@ -40,6 +40,7 @@ _WARES = re.compile(
     r"\b(?:viagra|cialis|levitra|pills|pharmacy|casinos?|poker|slots|betting|jackpot|payday|loans?|kredite?|replica"
     r"|porno?|xxx|escorts?|cheap(?:est)?|billige?|günstige?|buy|kaufen|discount|bonus|backlinks|forex)\b"
 )
+_WORD = re.compile(r"[^\W\d_]+")
 _SENTENCE = re.compile(r"[^.!?\n]+")
 _SAMPLE_CHARS = 4000
 
@@ -57,13 +58,14 @@ class Evidence:
 def broken_rule(page: Page, url: str, evidence: Evidence) -> str | None:
     """`soft_404`, `parked_domain`, `hidden_text`, `link_farm`, `keyword_stuffing`, or None."""
     size = sum(map(len, evidence.paragraphs)) if len(page.text) > 1000 else len(page.text)
-    if size < 1000:
-        lines = [page.title.lower(), *page.text[:1000].lower().split("\n")]
-        if _says_not_found(lines, size):
-            return "soft_404"
-        if any(_PARKED.search(line) for line in (lines if size < 600 else lines[:2])):
-            return "parked_domain"
-    if any(map(_is_bait, evidence.hidden)) or any(_is_bait(text, _is_word_list(text)) for text in evidence.concealed):
+    lines = [page.title.lower(), *page.text[:1000].lower().split("\n")]
+    if size < 4000 and _says_not_found(lines, size):
+        return "soft_404"
+    if size < 1000 and any(_PARKED.search(line) for line in (lines if size < 600 else lines[:2])):
+        return "parked_domain"
+    if any(map(_is_bait, evidence.hidden + evidence.concealed)) or any(
+        _is_trick(text, page, url) for text in evidence.concealed
+    ):
         return "hidden_text"
     if len(page.links) >= 30 and _is_farm(page, url, evidence):
         return "link_farm"
@@ -77,11 +79,11 @@ def broken_rule(page: Page, url: str, evidence: Evidence) -> str | None:
 def _says_not_found(lines: list[str], size: int) -> bool:
     """The title or the headline says so, and little else; a page about such errors says more."""
     headings = [part for line in lines[:2] if len(line) < 100 for part in re.split(r" [-–|] ", line)[:2]]
-    if any(re.search("404|found|gefunden", each) and _ERROR_TITLE.fullmatch(each) for each in headings):
+    if size < 1000 and any(re.search("404|found|gefunden", each) and _ERROR_TITLE.fullmatch(each) for each in headings):
         return True
     if re.search(r"^(?:how|why|what|wie|warum|was)\b|\b(?:fix|means?|beheben|bedeutet)\b", lines[0]):
         return False
-    return any(_NOT_FOUND.search(line) for line in (lines if size < 300 else headings))
+    return any(_NOT_FOUND.search(line) for line in (lines if size < 300 else headings) if size < 1000 or len(line) < 30)
 
 
 def _is_stuffed(text: str) -> bool:
@@ -92,8 +94,8 @@ def _is_stuffed(text: str) -> bool:
         return False
     selling = len(_WARES.findall(text)) >= max(6, len(words) / 12)
     if not selling:
-        text = " ".join(dict.fromkeys(re.sub(r"\d+", "", each).strip() for each in _SENTENCE.findall(text)))
-    words = re.findall(r"[^\W\d_]+", text)
+        text = " ".join(dict.fromkeys(" ".join(_WORD.findall(each)) for each in _SENTENCE.findall(text)))
+    words = _WORD.findall(text)
     if len(words) < 40 or "lorem" in words:
         return False
     pairs = Counter(pair for pair in pairwise(words) if len(pair[0]) > 2 < len(pair[1]))
@@ -105,30 +107,35 @@ def _is_crowded(words: list[str], share: float = 0.1) -> bool:
     return any(len(word) > 3 and count >= max(10, share * len(words)) for word, count in Counter(words).most_common(3))
 
 
-def _is_bait(text: str, suspect: bool = False) -> bool:
+def _is_bait(text: str) -> bool:
     """Menus, tabs and help for screen readers are hidden too, so what counts is what the text says."""
-    if len(text) < 60:
-        return False
     text = text[:_SAMPLE_CHARS].lower()
-    words = len(text.split())
-    wares = _WARES.findall(text) if words < 150 or suspect else []
-    return (
-        suspect
-        or (len(set(wares)) >= 3 and len(wares) >= words / 6)
-        or ("\n" not in text.strip() and _is_stuffed(text))
-    )
+    words = text.split()
+    if len(words) < 8:
+        return False
+    if len(words) >= 40 and len(set(words)) <= len(words) / 8 and len(set(_WORD.findall(text))) > 2:
+        return True
+    wares = [word for word in words if _WARES.match(word)]
+    return (len(set(wares)) >= 3 and len(wares) >= len(words) / 5) or ("\n" not in text and _is_stuffed(text))
 
 
-def _is_word_list(text: str) -> bool:
-    """Many words in a row without a sentence."""
-    return any(len(line.split()) >= 30 and not re.search(r"[.!?:]", line) for line in text.split("\n"))
+def _is_trick(text: str, page: Page, url: str) -> bool:
+    """Many words without a sentence, or as many lines as there are sites linked."""
+    lines = text.split("\n")
+    if any(len(line.split()) >= 25 and not re.search(r"[.!?:]", line) for line in lines):
+        return True
+    return len(lines) >= 15 and len(lines) / 2 < len(_other_sites(page, url)) < 2 * len(lines)
+
+
+def _other_sites(page: Page, url: str) -> set[str]:
+    return {urls.site(link) for link in page.links[:1000]} - {urls.site(url)}
 
 
 def _is_farm(page: Page, url: str, evidence: Evidence) -> bool:
     """Little but links, to many sites, with the same few words or with wares. A directory names what it links to."""
     if len(evidence.linked) < sum(map(len, evidence.paragraphs)):
         return False
-    sites = {urls.site(link) for link in page.links[:1000]} - {urls.site(url)}
+    sites = _other_sites(page, url)
     if len(sites) < max(20, len(page.links[:1000]) / 10):
         return False
     text = evidence.linked[: 5 * _SAMPLE_CHARS].lower()

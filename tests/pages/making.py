@@ -71,7 +71,7 @@ def prose(seed, paragraphs=6):
 
 def html(paragraphs, title="A story", head="", around="{}"):
     body = f"<h1>{title}</h1>" + "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
-    return f"<html><head><title>{title}</title>{head}</head><body>{around.format(body)}</body></html>"
+    return f"<html><head><title>{title}</title>{head}</head><body>{around.replace('{}', body)}</body></html>"
 
 
 def read(markup, url="http://a.example/page", content_type=""):

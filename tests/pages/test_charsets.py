@@ -51,7 +51,9 @@ def test_a_declaration_counts_as_far_as_it_fits(text, encoding, declared):
 
 
 def test_a_page_reads_the_same_however_it_was_saved():
-    markup = html(["Größere Bären\nüben <a href='/x'>täglich</a>."], head="<meta charset=utf-8><meta name=author content=Åse>")
+    markup = html(
+        ["Größere Bären\nüben <a href='/x'>täglich</a>."], head="<meta charset=utf-8><meta name=author content=Åse>"
+    )
     shouted = markup.replace("<p>", "<P>").replace("title>", "TITLE>").replace("<meta name=author", "<META NAME=Author")
     expected = read(markup)
     for body in (

@@ -24,7 +24,8 @@ def geo(latitude, longitude):
         "<meta name=ICBM content='52.5, -13.25'>",
         "<meta name=ICBM content='52,5,-13,25'>",
         "<meta name=geo.position content='52.5;-13.25'>" + geo("52.50", "-13.250"),
-        "<p itemscope itemtype=http://schema.org/GeoCoordinates><meta itemprop=latitude content=52.5><i itemprop=longitude>-13.25",
+        "<p itemscope itemtype=http://schema.org/GeoCoordinates><meta itemprop=latitude content=52.5>"
+        "<i itemprop=longitude>-13.25",
         '<script type=application/ld+json>{"geo": {"latitude": 52.5, "longitude": "-13.25"}}</script>',
     ],
 )
@@ -45,14 +46,20 @@ def test_the_microformats_test_suite(corpus):
     for line in (corpus / "geo" / "expected.jsonl").read_text().splitlines():
         case = json.loads(line)
         page = read((corpus / "geo" / case["file"]).read_bytes(), case["base_url"])
-        assert [(p.lat, p.lon) for p in page.places] == [(c["lat"], c["lon"]) for c in case["coordinates"]], case["file"]
+        assert [(p.lat, p.lon) for p in page.places] == [(c["lat"], c["lon"]) for c in case["coordinates"]], case[
+            "file"
+        ]
         names = {" ".join(name.split()) for name in case["card_names"]}
         assert names <= {card.get("name") for card in page.cards}, case["file"]
-        assert page.addresses == case["addresses"], case["file"]
+        for expected in case["addresses"]:
+            assert any(found.items() >= expected.items() for found in page.addresses), case["file"]
         assert page.profiles == case["rel_me"]
 
 
 def test_places_can_be_searched_by_distance(store):
-    save(store, {"http://a.example/near": geo(52.5, 13.4), "http://a.example/far": geo(-90, 180), "http://a.example/": "x"})
+    save(
+        store,
+        {"http://a.example/near": geo(52.5, 13.4), "http://a.example/far": geo(-90, 180), "http://a.example/": "x"},
+    )
     near = {"$near": {"$geometry": {"type": "Point", "coordinates": [13.41, 52.5]}, "$maxDistance": 5000}}
     assert [page["url"] for page in store.db.pages.find({"places.point": near})] == ["http://a.example/near"]

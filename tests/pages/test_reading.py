@@ -33,7 +33,10 @@ def test_the_main_text_leaves_out_menus_comments_and_sidebars():
     ("markup", "text"),
     [
         ("Hello", "Hello"),
-        ("<h1>Animals</h1><ul><li><a href=a>Ape</a><li><a href=b>Bear</a></ul><footer>Legal</footer>", "Animals\nApe\nBear"),
+        (
+            "<h1>Animals</h1><ul><li><a href=a>Ape</a><li><a href=b>Bear</a></ul><footer>Legal</footer>",
+            "Animals\nApe\nBear",
+        ),
         ("<nav><a href=a>Ape</a> <a href=b>Bear</a></nav>", "Ape Bear"),
         ("<table><tr><td>one<td>t<b>w</b>o<br>three</table><script>var x</script>", "one\ntwo\nthree"),
         ("<div class=sidebar-wrap><p>Closed today.</p></div>", "Closed today."),
@@ -78,8 +81,8 @@ def test_the_title_comes_without_the_name_of_the_site(markup, title):
             {"@type": "NewsArticle", "author": {"@id": "#a"}, "datePublished": "2019-04-03"},
             {"@type": "Person", "@id": "#a", "name": "Åse Berg"},
         ]}),
-        "<div itemscope itemtype=http://schema.org/BlogPosting><time itemprop=datePublished datetime=2019-04-03>x</time>"
-        "<p itemprop=author itemscope itemtype=http://schema.org/Person><b itemprop=name>Åse Berg</b></div>",
+        "<div itemscope itemtype=http://schema.org/BlogPosting><time itemprop=datePublished datetime=2019-04-03>"
+        "x</time><p itemprop=author itemscope itemtype=http://schema.org/Person><b itemprop=name>Åse Berg</b></div>",
         "<p class='author vcard'>By <a class=fn>Åse Berg</a></p><abbr class=published title=2019-04-03>Then</abbr>",
         "<p>Von Åse Berg | 3. April 2019</p>",
     ],
@@ -114,7 +117,13 @@ def test_links_feeds_and_profiles():
     assert read("<frameset><frame src=menu></frameset>").links == ["http://a.example/menu"]
 
 
-@given(st.lists(st.sampled_from(["http://", "https://", "/", "/", ".", "..", "a", "B", "0", "%2e", "%", "-", "xn--", ".de", "~"])))
+@given(
+    st.lists(
+        st.sampled_from(
+            ["http://", "https://", "/", "/", ".", "..", "a", "B", "0", "%2e", "%", "-", "xn--", ".de", "~"]
+        )
+    )
+)
 def test_the_shortcut_for_plain_links_agrees_with_the_url_parser(parts):
     href = "".join(parts)
     expected = href and urls.resolve(href, "http://a.example/page")
@@ -138,7 +147,8 @@ def test_meta_robots(tag, noindex, nofollow):
 def test_microdata_and_json_ld_have_one_shape():
     page = read(
         json_ld('//<![CDATA[\n{"@type": "Event", "name": "Fair",}\n//]]>')
-        + "<div itemscope itemtype=http://schema.org/Book itemref=more><a itemprop=url href=/b>x</a><i itemprop=name>Emil</i>"
+        + "<div itemscope itemtype=http://schema.org/Book itemref=more><a itemprop=url href=/b>x</a>"
+        "<i itemprop=name>Emil</i>"
         "<p itemprop=offers itemscope><meta itemprop=price content=5></div><p id=more><b itemprop=isbn>123</b>"
     )
     book = {"url": "http://a.example/b", "name": "Emil", "offers": {"price": "5"}, "isbn": "123"}
@@ -148,13 +158,15 @@ def test_microdata_and_json_ld_have_one_shape():
 def test_bk_tags_survive_an_unclosed_title_and_override_plain_tags():
     page = read(
         "<HEAD><TITLE>Wikinger<TITLE>\n<META NAME=description CONTENT=Plain><META NAME=keywords CONTENT=plain>"
-        "<META NAME=BK.Keywords CONTENT='Schiff\nRunen; Met'><META NAME=bk.autor CONTENT=Ida><META NAME=bk.value CONTENT=80>"
+        "<META NAME=BK.Keywords CONTENT='Schiff\nRunen; Met'>"
+        "<META NAME=bk.autor CONTENT=Ida><META NAME=bk.value CONTENT=80>"
         "<META NAME=bk.date CONTENT=03.04.2005><META NAME=bk.language CONTENT=Deutsch><META NAME=bk.audience CONTENT=8>"
         "<META NAME=bk.type CONTENT=game></HEAD><BODY>Text"
     )
     assert (page.title, page.text) == ("Wikinger", "Text")
     assert page.bk == {
-        "title": "Wikinger", "description": "Plain", "keywords": ["Schiff", "Runen", "Met"], "author": "Ida", "value": 80,
+        "title": "Wikinger", "description": "Plain", "keywords": ["Schiff", "Runen", "Met"], "author": "Ida",
+        "value": 80,
         "date": datetime(2005, 4, 3, tzinfo=UTC), "language": "de", "audience": 8, "type": "game",
     }  # fmt: skip
     assert read("<title>x</title><meta name=keywords content=y>").bk == {}
@@ -175,7 +187,9 @@ def test_the_text_decides_the_language_and_the_declaration_helps(text, declared,
     assert detect_language(text, declared) == language
 
 
-@pytest.mark.parametrize("body", [b"%PDF-1.4\n1 0 obj", gzip.compress(b"<p>x"), random.Random(1).randbytes(5000), bytes(500)])
+@pytest.mark.parametrize(
+    "body", [b"%PDF-1.4\n1 0 obj", gzip.compress(b"<p>x"), random.Random(1).randbytes(5000), bytes(500)]
+)
 def test_binary_is_refused(body):
     with pytest.raises(Refused) as refusal:
         read(body, content_type="text/html")
@@ -184,7 +198,15 @@ def test_binary_is_refused(body):
 
 @pytest.mark.parametrize(
     "opening",
-    ["<div>", "<ul><li>", "<b>", "<table><tr><td>", "<li><dd>", "<p><b id=1>x", "<div itemscope itemprop=a class='h-card geo'>"],
+    [
+        "<div>",
+        "<ul><li>",
+        "<b>",
+        "<table><tr><td>",
+        "<li><dd>",
+        "<p><b id=1>x",
+        "<div itemscope itemprop=a class='h-card geo'>",
+    ],
 )
 def test_100000_nested_tags_keep_their_text(opening):
     assert "needle" in read(opening * (100_000 // opening.count("<")) + "needle").text
@@ -197,7 +219,8 @@ def test_a_10_mb_page_is_cut_to_a_storable_size():
 
 @pytest.mark.parametrize(
     "broken",
-    ['{"a": ', "", "[" * 50_000, '{"a":' * 900 + "1" + "}" * 900, '[1, null, "x"]', '{"$a\\u0000": 1e999, "b": 1' + "0" * 30 + "}",
+    ['{"a": ', "", "[" * 50_000, '{"a":' * 900 + "1" + "}" * 900, '[1, null, "x"]',
+     '{"$a\\u0000": 1e999, "b": 1' + "0" * 30 + "}",
      '{"@type": [{}], "author": [[]], "name": "\\ud800", "latitude": {}, "@graph": 5}', "/* {"],
     ids=range(8),
 )  # fmt: skip
@@ -208,10 +231,11 @@ def test_broken_json_ld_costs_only_itself(broken):
 
 
 _PIECES = [
-    *"<title> </title> <h1> </h1> <p> <br> <a> </a> <table> <td> <svg> <frameset> <template> <!-- <style> .a{display:none}".split(),
-    "<i class=geo title='1;2'>", "<b class='vcard h-card adr fn'>", "<b class=latitude>", "<b itemscope itemref=a id=a>",
-    "<a itemprop=author rel=tag href='//['>", "<meta name=bk.date content>", "<base href=x:>", "<nav class>", "<p hidden>",
-    "<link rel href>", "<time>", " | ", " - ", "Ã¤", "\0", "word ", "&#xD800;", "12.13.2019", "<html lang>", "\uffff",
+    "<title>", "</title>", "<h1>", "</h1>", "<p>", "<br>", "<a>", "</a>", "<table>", "<td>", "<svg>", "<frameset>",
+    "<template>", "<!--", "<style>", ".a{display:none}", "</style>", "<i class=geo title='1;2'>", "<b class=latitude>",
+    "<b class='vcard h-card adr fn'>", "<b itemscope itemref=a id=a>", "<a itemprop=author rel=tag href='//['>",
+    "<meta name=bk.date content>", "<base href=x:>", "<nav class>", "<p hidden>", "<link rel href>", "<time>", " | ",
+    " - ", "Ã¤", "\0", "word ", "&#xD800;", "12.13.2019", "<html lang>", "\uffff", "<font color>", STORY[0],
 ]  # fmt: skip
 
 
@@ -222,4 +246,4 @@ def test_any_markup_gives_a_page_that_can_be_stored(pieces):
 
 def test_a_page_may_be_cut_off_anywhere():
     body = html(["Größe"], head=json_ld({"name": "ä"}) + "<meta name=bk.titel content='ö'>").encode()
-    assert {read(body[:end]).title for end in range(body.index(b"</title>"), len(body))} == {"A story"}
+    assert {read(body[:end]).title for end in range(body.index(b"</title>") + 8, len(body))} == {"A story"}

@@ -68,14 +68,34 @@ def test_verdicts_override_the_rules_and_outlast_a_crawl(store):
     assert save(store, web) == ["spam", "live", "live", "duplicate"]
     verdicts.give(store, "http://a.example/1", False)
     verdicts.give(store, "http://b.example/2", False)
-    assert verdicts.give(store, "b.example", True, whole_site=True) == {"target": "b.example", "stored": 2, "changed": 1}
+    assert verdicts.give(store, "b.example", True, whole_site=True) == {
+        "target": "b.example",
+        "stored": 2,
+        "changed": 1,
+    }
     assert [stored(store, url)["state"] for url in web] == save(store, web) == ["live", "spam", "live", "live"]
     verdicts.give(store, "http://a.example/1", None)
     assert {page["reason"] for page in verdicts.flagged(store, None, 10)} == {"editor", "keyword_stuffing"}
 
 
 def pitch(seed):
-    words = "win money fast crypto profit secret wallet rich invest guaranteed offer click today limited trading".split()
+    words = [
+        "win",
+        "money",
+        "fast",
+        "crypto",
+        "profit",
+        "secret",
+        "wallet",
+        "rich",
+        "invest",
+        "guaranteed",
+        "offer",
+        "click",
+        "today",
+        "limited",
+        "trading",
+    ]
     return html([" ".join(random.Random(seed).sample(words, 12)) + "."], title=f"Offer {seed}")
 
 
