@@ -65,11 +65,13 @@ class Web:
         self.hosts_file, self.sites, self.hits, self._servers = hosts_file, {}, [], {}
         hosts_file.touch()
 
-    def site(self, host, pages=(), address="127.0.0.1"):
+    def site(self, host, pages=(), address="127.0.0.1", tls=None):
         """A new site. Sites on one address are one server to the crawler."""
         if address not in self._servers:
             server = self._servers[address] = _Server((address, 0), _Handler)
             server.web = self
+            if tls:
+                server.socket = tls.wrap_socket(server.socket, server_side=True)
             threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         site = self.sites[host] = Site(self, host, self._servers[address].server_port)
         site.update(pages)

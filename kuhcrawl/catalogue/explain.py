@@ -22,7 +22,7 @@ SENTENCES = {
     "found": "It was found on {found_on} on {date}.",
     "given": "It was given as a seed, or reached through a feed or a redirect.",
     "refused": "It is not fetched, because {why}.",
-    "unvisited": "It is not fetched yet: no run has had budget or scope for it. It waits for discovery, with score {score}.",
+    "unvisited": "It is not fetched yet: no run had budget or scope for it. It waits for discovery (score {score}).",
     "fetched": "It was fetched on {date}, with status {status}.",
     "failed": "The last try, on {date}, failed: {why}.",
     "redirect": "It redirects to {url}",

@@ -1,4 +1,4 @@
-"""An editor's control over any site. Each function takes a domain or a URL, and returns once searchers see the change."""
+"""An editor's control over any site, named by a domain or a URL. A change returns once searchers see it."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -71,7 +71,7 @@ def describe(store: Store, site: str) -> Document:
 
 def read_block_list(path: Path) -> tuple[list[str], list[str]]:
     """The sites in a list of domains, URLs, hosts-file lines or `||domain^` rules, and the lines that name none."""
-    names, problems = {}, []
+    names, problems = dict[str, None](), []
     for number, line in enumerate(read_text(path).splitlines(), 1):
         found = _LIST_LINE.match(line.strip())
         if found and not line.lstrip().startswith(("#", "!", "[")) and not _NOT_DOMAINS.fullmatch(found[1]):

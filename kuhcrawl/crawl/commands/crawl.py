@@ -6,6 +6,7 @@ import gc
 import resource
 from contextlib import suppress
 
+import uvloop
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
 
@@ -22,6 +23,8 @@ class Command(crawl.Command):
         super().process_options(args, opts)
         if seeds:  # Scrapy would keep only the last of several.
             opts.spargs["seed"] = " ".join(seeds)
+        # Else Scrapy first makes a default loop and drops it, which prints a traceback when it is collected.
+        asyncio.set_event_loop(uvloop.new_event_loop())
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if len(args) != 1:
