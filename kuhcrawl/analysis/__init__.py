@@ -1,0 +1,1 @@
+"""For analysts: reports and exports. Reads through `store`, and changes nothing."""

@@ -1,0 +1,110 @@
+"""The tables of `kuhcrawl report`. Each has a title, rows, and a total that is the sum of its rows."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+from kuhcrawl import urls
+from kuhcrawl.errors import BadInput
+from kuhcrawl.model import Document
+from kuhcrawl.store import Store, reports, runs
+from kuhcrawl.visit import now
+
+UNKNOWN, OTHER = "(unknown)", "(all others)"
+
+
+def report(store: Store, run_id: str | None = None, top: int = 20) -> Document:
+    """One run's tables, then those on everything stored. Rows after the first `top` are summed into one."""
+    run = runs.get(store, run_id) if run_id else reports.last_crawl(store)
+    if run_id and not run:
+        raise BadInput(f"There is no run {run_id!r}. `kuhcrawl report` lists the recent ones.")
+
+    def tally(collection: str, field: str, match: Document | None = None) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for row in reports.tally(store, collection, field, match=match):
+            counts[row[field] or UNKNOWN] += row["count"]
+        return counts
+
+    pages_per_site, parsed = tally("pages", "site"), {"state": {"$in": ["live", "duplicate"]}}
+    tables = {
+        "epochs": _epochs(run or {}),
+        "refusals": _shares("The run's refusals", "reason", "urls", _counters(run or {}, "refused/")),
+        "errors": _shares("The run's errors", "reason", "urls", _counters(run or {}, "errors/")),
+        "page_states": _shares("Pages by state", "state", "pages", tally("pages", "state")),
+        "sites": _shares("Pages per site", "site", "pages", pages_per_site, top),
+        "languages": _shares("Languages", "language", "pages", tally("pages", "language"), top),
+        "platforms": _platforms(store, pages_per_site, top),
+        "feed_states": _shares("Feeds by state", "state", "feeds", tally("feeds", "state")),
+        "feed_categories": _shares("Feed categories", "category", "feeds", tally("feeds", "category")),
+        "feed_encodings": _shares(
+            "Encodings of feeds read", "encoding", "feeds", tally("feeds", "encoding", parsed), top
+        ),
+        "entry_states": _shares("Entries by state", "state", "entries", tally("entries", "state")),
+        "runs": _recent_runs(store, top),
+    }
+    shown = ("_id", "spider", "arguments", "state", "started_at", "finished_at", "counts")
+    return {"made_at": now(), "run": run and {name: run[name] for name in shown}, "tables": tables}
+
+
+def _epochs(run: Document) -> Document:
+    rows, total = [], {"pages": 0, "new_links": 0}
+    for number, epoch in sorted((int(number), epoch) for number, epoch in run.get("epochs", {}).items()):
+        counts = {"pages": epoch.get("pages", 0), "new_links": epoch.get("links", 0)}
+        total = {name: total[name] + counts[name] for name in total}
+        rows.append({"epoch": number, **counts, "pages_so_far": total["pages"], "links_so_far": total["new_links"]})
+    return {"title": "The run's epochs", "rows": rows, "total": total}
+
+
+def _recent_runs(store: Store, top: int) -> Document:
+    rows = [
+        {"run": run["_id"], "pages": run["counts"].get("pages", 0), "spider": run["spider"], "state": run["state"]}
+        | {"started": f"{run['started_at']:%Y-%m-%d %H:%M}"}
+        for run in runs.recent(store, top)
+    ]
+    return {"title": "Recent runs", "rows": rows, "total": {"pages": sum(row["pages"] for row in rows)}}
+
+
+def _counters(run: Document, prefix: str) -> dict[str, int]:
+    return {name.removeprefix(prefix): n for name, n in run.get("counts", {}).items() if name.startswith(prefix)}
+
+
+def _platforms(store: Store, pages_per_site: Counter[str], top: int) -> Document:
+    """A site's platform is the service that hosts it, or else the program that writes most of its feeds."""
+    feeds: Counter[str] = Counter()
+    programs: dict[str, str] = {}
+    found = reports.tally(store, "feeds", "site", "generator", match={"state": {"$ne": "not_a_feed"}})
+    for row in sorted(found, key=lambda row: (row["count"], row["generator"] or "")):
+        feeds[row["site"] or UNKNOWN] += row["count"]
+        if program := re.match(r"(?:https?://)?(?:www\.)?([^\W\d_]{2,30})", row["generator"] or ""):
+            programs[row["site"]] = program[1].lower()
+    counts: dict[str, Counter[str]] = {name: Counter() for name in ("feeds", "sites", "pages")}
+    for site in pages_per_site.keys() | feeds.keys():
+        platform = urls.sites.platform(site) or programs.get(site, UNKNOWN)
+        for name, count in (("feeds", feeds[site]), ("sites", 1), ("pages", pages_per_site[site])):
+            counts[name][platform] += count
+    table = _table("Feed yield per platform", "platform", counts, top)
+    for row in [*table["rows"], table["total"]]:
+        row["feeds_per_100_pages"] = _percent(row["feeds"], row["pages"])
+    return table
+
+
+def _shares(title: str, label: str, unit: str, counts: Mapping[str, int], top: int | None = None) -> Document:
+    table = _table(title, label, {unit: counts}, top)
+    for row in [*table["rows"], table["total"]]:
+        row["percent"] = _percent(row[unit], table["total"][unit])
+    return table
+
+
+def _table(title: str, label: str, columns: Mapping[str, Mapping[str, int]], top: int | None) -> Document:
+    """Rows in the order of the first column."""
+    first = next(iter(columns.values()))
+    names = sorted(first, key=lambda name: (-first[name], name))[:top]
+    rows: list[Document] = [{label: name} | {unit: columns[unit][name] for unit in columns} for name in names]
+    total = {unit: sum(counts.values()) for unit, counts in columns.items()}
+    if len(names) < len(first):
+        rows.append({label: OTHER} | {unit: total[unit] - sum(row[unit] for row in rows) for unit in columns})
+    return {"title": title, "rows": rows, "total": total}
+
+
+def _percent(part: int, whole: int) -> float:
+    return round(100 * part / whole, 1) if whole else 0.0

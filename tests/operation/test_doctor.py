@@ -1,0 +1,52 @@
+import json
+from dataclasses import replace
+from types import SimpleNamespace
+
+from kuhcrawl.daemon.doctor import examine
+from kuhcrawl.web import metrics
+from tests.waiting import free_port
+
+
+def failures():
+    return [(finding.check, finding.message) for finding in examine() if finding.state == "failed"]
+
+
+def test_a_sound_installation_passes(store, cli):
+    answer = json.loads(cli("doctor", "--json").stdout)
+    assert answer["ok"]
+    versioned = {check["check"] for check in answer["checks"] if check["message"].startswith("version")}
+    assert versioned == {"MongoDB", "Redis", "Meilisearch"}
+
+
+def test_each_mistake_is_named_and_no_password(store, cli, monkeypatch):
+    store.config.home.mkdir(exist_ok=True)
+    node = f"http://kuh:s3cr3t@127.0.0.1:{free_port()}"
+    store.config.file.write_text(f'dealy = 2\ntimetable = ["* * * * * fedes"]\nscrapyd_nodes = ["{node}"]')
+    monkeypatch.setenv("KUHCRAWL_WORKER", "2")
+    monkeypatch.setenv("KUHCRAWL_REDIS_URL", f"redis://:s3cr3t@127.0.0.1:{free_port()}/0")
+    done = cli("doctor", check=False)
+    assert done.returncode == 1
+    for cause in (
+        "'dealy' is not a setting. Did you mean 'delay'?",
+        "KUHCRAWL_WORKER",
+        "'fedes'",
+        "scrapyd at",
+        "Redis does",
+    ):
+        assert cause in done.stdout
+    assert "s3cr3t" not in done.stdout + done.stderr
+
+
+def test_the_other_servers_are_checked_while_mongodb_is_away(store, monkeypatch):
+    monkeypatch.setenv("KUHCRAWL_MONGO_URI", f"mongodb://127.0.0.1:{free_port()}/")
+    monkeypatch.setenv("KUHCRAWL_MEILI_KEY", "wrong")
+    assert [check for check, _ in failures()] == ["MongoDB", "Meilisearch"]
+
+
+def test_health_and_metrics_say_which_server_is_away(store):
+    away = replace(store, servers=replace(store.servers, meili_url=f"http://127.0.0.1:{free_port()}"))
+    request = SimpleNamespace(app=SimpleNamespace(state=SimpleNamespace(store=away)))
+    answer = metrics.healthz(request)
+    assert answer.status_code == 503
+    assert json.loads(answer.body) == {"ok": False, "mongodb": True, "redis": True, "meilisearch": False}
+    assert b'kuhcrawl_server_up{server="meilisearch"} 0.0' in metrics.metrics(request).body
