@@ -16,6 +16,7 @@ from kuhcrawl.extract.icon import check_icon
 from kuhcrawl.extract.listing import read_date
 from kuhcrawl.extract.problems import worded
 from kuhcrawl.model import Document
+from kuhcrawl.policy.reasons import describe
 from kuhcrawl.store import Store, sources
 from kuhcrawl.visit import Task, Visit, now
 
@@ -49,7 +50,7 @@ def due(store: Store, everything: bool, only: list[str]) -> Iterator[Task]:
         if source["url"] and (
             urls.host(source["url"]) in hosts if only else everything or source["next_visit"] <= now()
         ):
-            yield Task(source["url"], "partner", seed=True, data={"source": source["_id"]})
+            yield Task(source["url"], "partner", seed=bool(only), data={"source": source["_id"]})
 
 
 def record(store: Store, visit: Visit) -> tuple[str, list[Task]]:
@@ -61,10 +62,8 @@ def record(store: Store, visit: Visit) -> tuple[str, list[Task]]:
         if visit.task.data.get("icon"):
             return _record_icon(store, source, visit), []
         if not visit.ok:
-            remedy = "Check --user and --password" if visit.status in (401, 403) else "Check the URL"
-            return _failed(
-                store, name, f"The file was not fetched ({visit.error or visit.status}). {remedy}.", RETRY
-            ), []
+            remedy = "Check --user and --password" if visit.status in (401, 403) else "Check --url"
+            return _failed(store, name, f"The file was not fetched: {_why(visit)}. {remedy}.", RETRY), []
         return _record_file(store, source, visit)
 
 
@@ -97,13 +96,17 @@ def _record_file(store: Store, source: Document, visit: Visit) -> tuple[str, lis
 def _record_icon(store: Store, source: Document, visit: Visit) -> str:
     try:
         if not visit.ok:
-            raise BadInput(f"The icon was not fetched ({visit.error or visit.status}). Check <icon> in the header.")
+            raise BadInput(f"The icon was not fetched: {_why(visit)}. Check <icon> in the header.")
         check_icon(visit.body)
     except BadInput as error:
         sources.update(store, source["_id"], {"last_error": source.get("last_error") or str(error)})
         return "bad_icon"
     sources.update(store, source["_id"], {"icon" if source["auto_publish"] else "offered_icon": visit.body})
     return "icon"
+
+
+def _why(visit: Visit) -> str:
+    return describe(visit.error or f"http_{visit.status}")
 
 
 def _failed(store: Store, name: str, message: str, wait: timedelta) -> str:

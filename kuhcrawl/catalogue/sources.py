@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Sequence
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from kuhcrawl import urls
 from kuhcrawl.catalogue import tags
@@ -14,6 +14,8 @@ from kuhcrawl.model import Document
 from kuhcrawl.search.indexer import catch_up
 from kuhcrawl.store import Store, deliveries, listings, sources
 from kuhcrawl.visit import now
+
+_LOGIN = re.compile(r"^(\w+://|)([^/:]*):?([^/]*)@")
 
 
 def require(store: Store, name: str) -> Document:
@@ -130,7 +132,7 @@ def _checked_terms(
     if max_value is not None and not 0 <= max_value <= 100:
         raise BadInput(f"The highest value must be from 0 to 100, not {max_value}.")
     site_names = sites and list(dict.fromkeys(urls.parse_site(site) for site in sites if site))
-    url = url and urls.parse_typed(re.sub(r"(^|//)[^/]*@", r"\1", url.strip(), count=1))
+    url = url and urls.parse_typed(_LOGIN.sub(r"\1", url.strip()))
     for other in (source for source in sources.every(store) if source["_id"] != name):
         taken = [site for site in site_names or () if site in other["sites"]]
         if taken or (url and other["url"] and urls.key(url) == urls.key(other["url"])):
@@ -142,8 +144,8 @@ def _checked_terms(
 
 
 def _login_in(url: str) -> Document:
-    parts = urlsplit(url if "//" in url else f"//{url}")
-    return {"user": unquote(parts.username), "password": unquote(parts.password or "")} if parts.username else {}
+    found = _LOGIN.match(url.strip())
+    return {"user": unquote(found[2]), "password": unquote(found[3])} if found else {}
 
 
 def _given(**terms: object) -> Document:
