@@ -8,7 +8,7 @@ _MAX_LENGTH = 100
 
 
 def count(store: Store, query: str) -> None:
-    words = " ".join(query.lower().split())[:_MAX_LENGTH]
+    words = " ".join(query.lower().split())[:_MAX_LENGTH].strip()
     day = now().replace(hour=0, minute=0, second=0, microsecond=0)  # A time could be matched with a proxy's log.
     store.db.misses.update_one({"_id": words}, {"$inc": {"count": 1}, "$set": {"day": day}}, upsert=True)
 

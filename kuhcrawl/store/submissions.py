@@ -21,5 +21,5 @@ def count_waiting(store: Store) -> int:
     return store.db.submissions.count_documents({"state": "waiting"})
 
 
-def decide(store: Store, site: str, state: str) -> Document | None:
-    return store.db.submissions.find_one_and_update({"_id": site}, {"$set": {"state": state}})
+def decide(store: Store, site: str, state: str) -> None:
+    store.db.submissions.update_one({"_id": site}, {"$set": {"state": state}})

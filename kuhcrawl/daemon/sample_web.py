@@ -1,0 +1,53 @@
+"""Serves the demo's sample web on loopback. Its content is in sample/web.toml."""
+
+import threading
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
+
+import jinja2
+
+from kuhcrawl.visit import now
+
+SAMPLE = tomllib.loads(files("kuhcrawl.daemon").joinpath("sample/web.toml").read_text("utf-8"))
+
+
+@contextmanager
+def serving() -> Iterator[dict[str, str]]:
+    """Yields each host name with its site's address."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            if not (found := documents.get(f"http://{self.headers['Host']}{self.path}")):
+                self.send_error(404)
+                return
+            self.send_response(200)
+            self.send_header("Content-Type", "application/atom+xml" if self.path.endswith(".xml") else "text/html")
+            self.end_headers()
+            self.wfile.write(found.encode())
+
+        def log_message(self, *_: object) -> None:
+            """Requests are not worth a line."""
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        addresses = {site["host"]: f"http://{site['host']}:{server.server_port}" for site in SAMPLE["sites"]}
+        documents = dict(_documents(addresses))
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield addresses
+        finally:
+            server.shutdown()
+
+
+def _documents(addresses: dict[str, str]) -> Iterator[tuple[str, str]]:
+    templates = jinja2.Environment(loader=jinja2.PackageLoader("kuhcrawl.daemon", "sample"), autoescape=True)
+    html, atom = templates.get_template("page.html"), templates.get_template("feed.xml")
+    for site in SAMPLE["sites"]:
+        address = addresses[site["host"]]
+        yield f"{address}/", html.render(site=site)
+        yield from ((f"{address}/{page['path']}", html.render(site=site, page=page)) for page in site["pages"])
+        if site.get("feed"):
+            yield f"{address}/feed.xml", atom.render(site=site, address=address, started=now(), day=timedelta(days=1))

@@ -1,0 +1,69 @@
+"""Puts the routes together, and answers every failure with a helpful page or with JSON."""
+
+import logging
+from collections.abc import AsyncIterator, Mapping
+from typing import cast
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from kuhcrawl import __version__
+from kuhcrawl.errors import KuhcrawlError, Unreachable
+from kuhcrawl.store import Store, reaching_mongo
+from kuhcrawl.web import api, metrics, push, site, submit, theme
+from kuhcrawl.web.console import login, overview, partners, quality, sites
+from kuhcrawl.web.console.desk import Desk
+from kuhcrawl.web.guard import HEADERS, Guard
+from kuhcrawl.web.rendering import render
+
+_log = logging.getLogger(__name__)
+_FOR_PROGRAMS = ("/api/", "/ping", "/indexnow", "/websub")
+
+
+def create_app(store: Store) -> FastAPI:
+    # FastAPI's own documentation pages load scripts from elsewhere; /api stands in for them.
+    app = FastAPI(
+        title=store.config.site_name,
+        version=__version__,
+        docs_url=None,
+        redoc_url=None,
+        dependencies=[Depends(_reaching_mongo)],
+    )
+    app.state.store, app.state.logo = store, theme.read_logo(store.config)
+    for module in (api, site, theme, submit, push, metrics):
+        app.include_router(module.router)
+    for module in (login, overview, partners, quality, sites):
+        app.include_router(module.router, prefix="/admin", include_in_schema=False)
+    for kind in (KuhcrawlError, HTTPException, RequestValidationError, Exception):
+        app.add_exception_handler(kind, _failure)
+    app.add_middleware(Guard, per_minute=store.config.rate_limit, refuse=_failure)
+    return app
+
+
+async def _reaching_mongo() -> AsyncIterator[None]:
+    with reaching_mongo():
+        yield
+
+
+def _failure(request: Request, error: Exception) -> Response:
+    headers: Mapping[str, str] = {}
+    if isinstance(error, HTTPException):
+        status, message, headers = error.status_code, error.detail, error.headers or {}
+    elif isinstance(error, RequestValidationError):
+        status, message = 400, "; ".join(f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors())
+    elif isinstance(error, Unreachable):
+        _log.warning("%s", error)  # It names the operator's servers, which is nothing for the public.
+        status, message, headers = 503, "The search is not available. Try again in a moment.", {"Retry-After": "5"}
+    elif isinstance(error, KuhcrawlError):
+        if hasattr(request.state, "desk"):
+            return cast(Desk, request.state.desk).failed(error)
+        status, message = 400, str(error)
+    else:  # Starlette logs it, and sends this answer past the guard.
+        status, message, headers = 500, "Something went wrong. The server's log has the details.", HEADERS
+    if request.scope["path"].startswith(_FOR_PROGRAMS):
+        return JSONResponse({"error": message}, status, headers)
+    response = render(request, "error.html", status, message=message)
+    response.headers.update(headers)
+    return response

@@ -1,0 +1,93 @@
+"""Logging in and out, and the one-time link that creates the first login."""
+
+import secrets
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.datastructures import FormData
+
+from kuhcrawl.errors import Refused
+from kuhcrawl.store import Store, audit, users
+from kuhcrawl.web.console.desk import COOKIE, Editor, check_csrf, csrf_token, text
+from kuhcrawl.web.guard import client, read_form
+from kuhcrawl.web.rendering import TheStore, base_url, link, render
+
+router = APIRouter()
+
+# Wrong passwords in `users.ATTEMPTS_LIFE`. A name gets more, so that one stranger cannot lock an editor out.
+_MAX_PER_CLIENT, _MAX_PER_NAME = 5, 50
+
+
+async def _own_form(request: Request) -> FormData:
+    form = await read_form(request)
+    check_csrf(request, form)
+    return form
+
+
+OwnForm = Annotated[FormData, Depends(_own_form)]
+
+
+@router.get("/login")
+def login_form(request: Request, store: TheStore) -> Response:
+    return _form(request, nobody=not users.names(store))
+
+
+@router.post("/login")
+def login(request: Request, store: TheStore, form: OwnForm) -> Response:
+    name = users.normal_name(text(form, "name"))
+    limits = {f"client {client(request)}": _MAX_PER_CLIENT, f"name {name}": _MAX_PER_NAME}
+    # Counted before the check, so that attempts in parallel do not all get through.
+    if any(users.count_attempt(store, who) > most for who, most in limits.items()):
+        response = _form(request, 429, problem="throttled", name=name)
+        response.headers["Retry-After"] = str(users.ATTEMPTS_LIFE.seconds)
+        return response
+    if not users.verify(store, name, text(form, "password")):
+        return _form(request, 401, problem="wrong_password", name=name)
+    for who in limits:
+        users.count_attempt(store, who, -1)
+    return _enter(request, store, name)
+
+
+@router.get("/setup")
+def setup_form(request: Request, store: TheStore, token: str = "") -> Response:
+    if not users.is_invited(store, token):
+        return _form(request, 403, problem="used_link")
+    return _form(request, invited=True)
+
+
+@router.post("/setup")
+def setup(request: Request, store: TheStore, form: OwnForm, token: str = "") -> Response:
+    name, password = users.normal_name(text(form, "name")), text(form, "password")
+    try:
+        users.check_new(name, password)
+    except Refused as error:
+        return _form(request, 400, problem=error.reason, invited=True, name=name)
+    if not users.use_invitation(store, token):
+        return _form(request, 403, problem="used_link")
+    users.add(store, name, password)
+    audit.record(store, name, "user_set", name)
+    return _enter(request, store, name)
+
+
+@router.post("/logout")
+def logout(desk: Editor) -> Response:
+    users.close_session(desk.store, desk.cookie)
+    return RedirectResponse(link(desk.request, "/admin/login"), 303)
+
+
+def _form(request: Request, status: int = 200, **values: Any) -> Response:
+    """The cookie that comes with it opens no session. It only ties the form to this browser."""
+    cookie = request.cookies.get(COOKIE) or secrets.token_urlsafe(32)
+    response = render(request, "console/login.html", status, csrf=csrf_token(cookie), **values)
+    return response if request.cookies.get(COOKIE) else _with_cookie(request, response, cookie)
+
+
+def _enter(request: Request, store: Store, name: str) -> Response:
+    return _with_cookie(request, RedirectResponse(link(request, "/admin"), 303), users.open_session(store, name))
+
+
+def _with_cookie(request: Request, response: Response, cookie: str) -> Response:
+    secure = request.url.scheme == "https" or base_url(request).startswith(f"https://{request.url.netloc}")
+    response.set_cookie(COOKIE, cookie, path="/admin", secure=secure, httponly=True, samesite="lax")
+    return response

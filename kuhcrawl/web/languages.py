@@ -1,0 +1,46 @@
+"""Two choices for each request: the language of the interface, and the language that is searched."""
+
+import re
+from functools import cache
+from gettext import NullTranslations
+from importlib.resources import files
+from io import BytesIO
+
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import read_po
+from babel.support import Translations
+from fastapi import Request
+
+from kuhcrawl import urls
+from kuhcrawl.config import Config
+from kuhcrawl.model import LANGUAGES
+
+_CATALOGUES = {file.name.removesuffix(".po"): file for file in (files("kuhcrawl.web") / "messages").iterdir()}
+INTERFACES = ("en", *sorted(_CATALOGUES))  # The messages are written in English.
+
+
+@cache
+def translations(language: str) -> NullTranslations:
+    """A catalogue is compiled when it is first needed, which spares a build step."""
+    if language not in _CATALOGUES:
+        return NullTranslations()
+    compiled = BytesIO()
+    write_mo(compiled, read_po(BytesIO(_CATALOGUES[language].read_bytes())))
+    return Translations(BytesIO(compiled.getvalue()))
+
+
+def of_host(request: Request) -> str | None:
+    """`no.` in front of the main host picks Norwegian."""
+    config: Config = request.app.state.store.config
+    host = request.headers.get("host", "").lower().partition(":")[0]
+    label, _, rest = urls.keys.bare(host).partition(".")
+    is_main = config.public_url and host == urls.host(config.public_url.lower() + "/")
+    return label if rest and label in LANGUAGES and not is_main else None
+
+
+def interface(request: Request) -> str:
+    """The first that we speak of: the visitor's choice, the host's language, the browser's, the operator's."""
+    accepted = re.findall(r"(?:^|,)\s*([a-z]{2})\b", request.headers.get("accept-language", "").lower())
+    default = request.app.state.store.config.interface_language
+    wishes = [request.query_params.get("ui"), of_host(request), *accepted, default]
+    return next((wish for wish in wishes if wish in INTERFACES), "en")

@@ -1,0 +1,112 @@
+"""Turns a template into a response. All values are escaped; no template marks anything as safe."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import cache, partial
+from typing import Annotated, Any
+from urllib.parse import unquote, urlencode
+
+import jinja2
+from babel import Locale
+from babel.dates import format_date, format_timedelta
+from babel.numbers import format_decimal
+from fastapi import Depends, Request, Response
+
+from kuhcrawl import urls
+from kuhcrawl.store import Store
+from kuhcrawl.terminal import plain
+from kuhcrawl.visit import now
+from kuhcrawl.web import languages
+
+
+async def _store(request: Request) -> Store:
+    store: Store = request.app.state.store
+    return store
+
+
+TheStore = Annotated[Store, Depends(_store)]
+
+
+def render(
+    request: Request, template: str, status: int = 200, media_type: str = "text/html", /, **values: Any
+) -> Response:
+    language = languages.interface(request)
+    page = _environment(language).get_template(template)
+    text = page.render(
+        request=request,
+        config=request.app.state.store.config,
+        ui=language,
+        status=status,
+        base=base_url(request),
+        link=partial(link, request),
+        **values,
+    )
+    # Control characters are not allowed in XML, and direction overrides could disguise an address.
+    text = plain(text).replace("\ufffe", "").replace("\uffff", "")
+    return Response(text, status, {"Vary": "Accept-Language", "Content-Language": language}, media_type)
+
+
+def link(request: Request, path: str, /, **parameters: Any) -> str:
+    """An address on this site. Searchers get no cookie, so their choice of interface travels in each link."""
+    chosen = request.query_params.get("ui")
+    parameters = {"ui": chosen if chosen in languages.INTERFACES else None, **parameters}
+    query = urlencode({name: value for name, value in parameters.items() if value not in (None, "")})
+    return f"{path}?{query}" if query else path
+
+
+def base_url(request: Request) -> str:
+    """Where the public reaches this site, with the language's host name if the request came by one."""
+    public: str = request.app.state.store.config.public_url.rstrip("/")
+    language = languages.of_host(request)
+    if public and language:
+        return public.replace("://www.", "://").replace("://", f"://{language}.", 1)
+    return public or str(request.base_url).rstrip("/")
+
+
+def pieces(text: str, highlights: Iterable[Sequence[int]]) -> Iterator[tuple[str, bool]]:
+    """`text` cut into parts, each with whether it is highlighted."""
+    done = 0
+    for start, end in sorted(map(tuple, highlights)):
+        if start >= done:
+            yield text[done:start], False
+            yield text[start:end], True
+            done = end
+    yield text[done:], False
+
+
+def _moment(value: datetime | str) -> datetime:
+    return datetime.fromisoformat(value) if isinstance(value, str) else value
+
+
+def _readable(url: str) -> str:
+    """An address as people write it: no scheme, and letters instead of percent signs."""
+    return unquote(url.partition("://")[2]).removesuffix("/")
+
+
+@cache
+def _environment(language: str) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("kuhcrawl.web"),
+        extensions=["jinja2.ext.i18n", "jinja2.ext.do"],
+        autoescape=True,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.install_gettext_translations(languages.translations(language), newstyle=True)  # type: ignore[attr-defined]
+    locale = Locale(language)
+    environment.globals.update(interfaces={code: Locale(code).language_name for code in languages.INTERFACES}, now=now)
+    environment.filters.update(
+        pieces=pieces,
+        readable=_readable,
+        href=lambda url: urls.resolve(url or "", keep_fragment=True) or "",  # Only ever http or https.
+        number=lambda value: format_decimal(value or 0, locale=locale),
+        day=lambda value: format_date(_moment(value), "long", locale),
+        iso=lambda value: _moment(value).isoformat(),
+        ago=lambda value: format_timedelta(
+            min(value - now(), timedelta(seconds=-1)), add_direction=True, locale=locale
+        ),
+        language=lambda code: locale.languages.get(code, code),
+        country=lambda code: locale.territories.get(code.upper(), code),
+    )
+    return environment

@@ -1,0 +1,71 @@
+"""The web process: uvicorn, and the indexer beside it."""
+
+import signal
+import socket
+import threading
+
+import uvicorn
+
+from kuhcrawl.errors import BadInput
+from kuhcrawl.search import indexer
+from kuhcrawl.store import Store, users
+from kuhcrawl.terminal import say, show
+from kuhcrawl.web.app import create_app
+
+_GRACE_SECONDS = 5
+
+
+def serve(store: Store, port: int, stop_event: threading.Event | None = None) -> None:
+    """Serve until `stop_event` is set or, without one, until SIGINT or SIGTERM."""
+    config, app, stop = store.config, create_app(store), stop_event or _stop_on_signal()
+    options = uvicorn.Config(
+        app,
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        log_level="warning",
+        access_log=False,  # It would tie queries to addresses.
+        server_header=False,
+        forwarded_allow_ips=list(config.trusted_proxies),
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    server = uvicorn.Server(options)
+    with listen(config.bind, port) as listener:
+        _greet(store, listener)
+        web = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
+        indexing = threading.Thread(target=indexer.run, args=(store, stop), name="indexer", daemon=True)
+        web.start()
+        indexing.start()
+        while web.is_alive() and not stop.wait(0.5):
+            pass
+        stop.set()
+        server.should_exit = True
+        web.join()
+        indexing.join(_GRACE_SECONDS)
+
+
+def listen(address: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        cause = str(error).partition(" (while")[0].rpartition("] ")[2]
+        raise BadInput(
+            f"Cannot listen on {address}, port {port}: {cause}. Choose another --port, or check KUHCRAWL_BIND."
+        ) from None
+
+
+def _greet(store: Store, listener: socket.socket) -> None:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    local = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    show(f"The search site is at {local}/")
+    if token := users.invite(store):
+        address = store.config.public_url.rstrip("/") or local
+        say(f"To create the first editor's login, open this link. It works once: {address}/admin/setup?token={token}")
+
+
+def _stop_on_signal() -> threading.Event:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
