@@ -60,7 +60,7 @@ def _children(config: Config, port: int, seeds: Sequence[str]) -> list[Child]:
         children.append(Child(config, f"worker {number}", ["crawl", "feeds", "-a", "stay=1"], "worker", resident=True))
     if seeds:
         command = ["crawl", "drill", "-a", f"seed={' '.join(seeds)}"]
-        children.append(Child(config, "the drill", command, "drill" if config.log_json else None))
+        children.append(Child(config, "the drill", command))
     return children
 
 

@@ -27,7 +27,7 @@ MANIFEST, SETTINGS = "manifest.json", "kuhcrawl.toml"
 _STAGE = "restoring."
 _RAW = CodecOptions(document_class=RawBSONDocument)
 # Work is crossed off only after its results are stored. So with these saved first, a backup taken during a crawl
-# may repeat work but never skips any.
+# holds the results of all work that it calls done.
 _FIRST = ("runs", "tasks", "pings")
 _CONTENT = ("pages", "feeds", "entries", "listings", "sources", "sites", "links", "topics")
 
