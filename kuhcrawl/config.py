@@ -114,7 +114,7 @@ def environment(config: Config) -> dict[str, str]:
     """The variables that give a subprocess these settings."""
     values = {name: getattr(config, name) for name in NAMES}
     return {
-        PREFIX + name.upper(): "\n".join([*value, ""]) if isinstance(value, tuple) else str(value)
+        PREFIX + name.upper(): "\n".join(value) + "\n" if isinstance(value, tuple) else str(value)
         for name, value in values.items()
     }
 

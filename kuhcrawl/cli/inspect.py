@@ -7,6 +7,7 @@ import click
 
 from kuhcrawl import config
 from kuhcrawl.cli.common import json_option
+from kuhcrawl.cli.files import language_option
 from kuhcrawl.errors import BadInput, KuhcrawlError
 from kuhcrawl.model import Document
 from kuhcrawl.terminal import say, show, to_json
@@ -18,7 +19,7 @@ ROWS_SHOWN = 10
 @click.command("inspect")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--url", "base", metavar="BASE", help="The address the file was saved from, for its relative links.")
-@click.option("--lang", type=click.Choice(["en", "de"]), default="en", help="The language of a catalogue's problems.")
+@language_option
 @json_option
 def inspect_command(files: tuple[str, ...], base: str | None, lang: str, as_json: bool) -> None:
     """Show what kuhcrawl reads from pages, feeds, sitemaps and partners' files. FILE may also be a URL.
@@ -44,6 +45,7 @@ def inspect_command(files: tuple[str, ...], base: str | None, lang: str, as_json
             if as_json:
                 show(to_json({"file": name, "kind": None, "error": str(error)}))
         else:
+            failed |= any(problem["severity"] == "fatal" for problem in found.get("problems", ()))
             show(to_json(found) if as_json else _describe(found))
     sys.exit(int(failed))
 

@@ -64,7 +64,8 @@ class FrontierSpider(Spider):
 
     @classmethod
     def parse_arguments(cls, given: Mapping[str, object]) -> tuple[list[str], Document]:
-        seeds, parsed = arguments.parse(cls.name, {**cls.accepts, **({"stay": False} if cls.can_stay else {})}, given)
+        accepts = {**cls.accepts, **({"stay": False} if cls.can_stay else {}), "trust": True}
+        seeds, parsed = arguments.parse(cls.name, accepts, given)
         if cls.needs_seed and not seeds:
             raise BadInput(f"The {cls.name} spider needs a seed. Add -a seed=https://example.org/ or -a seeds=FILE.")
         return seeds, parsed
@@ -82,6 +83,7 @@ class FrontierSpider(Spider):
 
     def _join(self, crawler: Crawler, given: Mapping[str, object]) -> None:
         self.seeds, self.arguments = self.parse_arguments(given)
+        self.trusted_seeds = self.seeds if self.arguments["trust"] else []  # These may be on private addresses.
         self.stays = bool(self.arguments.get("stay"))
         self.store = open_store(load_config(crawler.settings))
         settings = self.store.config
@@ -92,7 +94,7 @@ class FrontierSpider(Spider):
         )
         with reaching_mongo():
             self.worker = Worker(self, crawler.settings)
-            hosts.trust(self.store, map(urls.keys.authority, self.seeds))
+            hosts.trust(self.store, map(urls.keys.authority, self.trusted_seeds))
             run = runs.join(self.store, self.name, self.arguments, self.seeds)
             self.run_id: str = run["_id"]
             self.tasks = Tasks(self.store, self.run_id)

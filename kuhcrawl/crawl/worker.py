@@ -46,7 +46,7 @@ class Worker:
         if runs.nothing_fetched_yet(self.store):
             self.connection.declare_unused()
         self.clocks, self.locator = Clocks(self.store, self.connection), Locator(self.store)
-        self.rulebook = Rulebook(self.store, self.locator.hosts_file, spider.seeds)
+        self.rulebook = Rulebook(self.store, self.locator.hosts_file, spider.trusted_seeds)
         self.done = self.closing = self.aborted = self.day_is_full = False
         self.starving = True  # Redis has nothing for this run.
         self.failure: Exception | None = None

@@ -14,15 +14,15 @@ MAX_UNPACKED_BYTES = 64 * 1024 * 1024
 
 
 def read_anything(body: bytes, name: str, url: str | None, content_type: str = "", language: str = "en") -> Document:
-    """`kind`, and the fields of that kind. A partner's RSS is a feed, and has `listings` and `problems` too."""
+    """`kind`, and the fields of that kind. A partner's RSS is a catalogue, and has a feed's fields too."""
     body, name = _unpack(body), name.removesuffix(".gz")
     if not body.strip():
         raise Refused("empty", "The file is empty.")
-    catalogue = catalogue_fields(read_catalogue(body, name, url, language)) if is_catalogue(body, name) else {}
-    if is_feed(body):
-        return {"kind": "feed"} | catalogue | feed_fields(read_feed(body, url or UNKNOWN_BASE, content_type))
-    if catalogue:
-        return {"kind": "catalogue"} | catalogue
+    feed = feed_fields(read_feed(body, url or UNKNOWN_BASE, content_type)) if is_feed(body) else {}
+    if is_catalogue(body, name):
+        return {"kind": "catalogue"} | feed | catalogue_fields(read_catalogue(body, name, url, language))
+    if feed:
+        return {"kind": "feed"} | feed
     if is_sitemap(body):
         items = list(read_sitemap(body, url or UNKNOWN_BASE))
         listed = {kind: [item.url for item in items if item.is_sitemap == kind] for kind in (False, True)}
