@@ -57,7 +57,7 @@ class Layout:
                 if parts or not text.isspace():
                     parts.append(text)
                     if in_link:
-                        self._linked += len(" ".join(text.split()))
+                        self._linked += len(" ".join(text.split(None, 10_000)))
             elif tag == "br":
                 parts.append(LINE_BREAK)
             elif tag not in _SKIPPED:
@@ -72,14 +72,9 @@ class Layout:
                     self._box(node, tag, role, depth + 1, in_link or tag == "a")
 
     def _box(self, node: LexborNode, tag: str, role: int, depth: int, in_link: bool) -> None:
-        if ASIDE <= role <= COMMENTS and depth < 50:
-            # Menus hold most of a page's elements. What cannot be the content is taken in one piece.
-            text = node.text(separator=" ", strip=True, skip_empty=True)
-            if len(text) < 40 or not node.css_first("h1" if role == COMMENTS else "h1, p, br"):
-                if text.strip():
-                    self.blocks.append(Block(text, len(text), 0, tag, role))
-                return
-        elif role == CONCEALED and (
+        if ASIDE <= role <= COMMENTS and depth < 50 and self._take_whole(node, tag, role):
+            return
+        if role == CONCEALED and (
             depth > 50 or any(each.mem_id != node.mem_id for each in node.css("[class], [style]"))
         ):
             role = PLAIN  # Layouts set `font-size: 0` on an element, and undo it inside.
@@ -90,9 +85,18 @@ class Layout:
         if len(self.blocks) > start:
             self.boxes.append(Box(start, len(self.blocks), role, tag))
 
+    def _take_whole(self, node: LexborNode, tag: str, role: int) -> bool:
+        """Menus hold most of a page's elements. What cannot be the content becomes one block without a walk."""
+        text = node.text(separator=" ", strip=True, skip_empty=True)
+        if len(text) >= 40 and node.css_first("h1" if role == COMMENTS else "h1, p, br"):
+            return False
+        if text.strip():
+            self.blocks.append(Block(text, len(text), 0, tag, role))
+        return True
+
     def _flush(self, tag: str) -> None:
         text = "".join(self._parts)
-        if size := len(" ".join(text.split())):
+        if size := len(" ".join(text.split(None, 10_000))):
             self.blocks.append(Block(text, size, self._linked, tag))
         self._parts.clear()
         self._linked = 0

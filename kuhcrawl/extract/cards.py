@@ -17,7 +17,7 @@ _VALUE_ATTRIBUTES = {"abbr": "title", "img": "alt", "area": "alt", "data": "valu
 def read_cards(tree: LexborHTMLParser, base: str) -> tuple[list[Document], list[Document]]:
     """The cards, and all addresses, be they in a card or not."""
     cards, addresses = [], []
-    for node in select(tree, ".vcard, .h-card, .adr, .h-adr")[:MAX_CARDS]:
+    for node in select(tree, ".vcard, .h-card, .adr, .h-adr", MAX_CARDS):
         is_card = not CARD.isdisjoint(classes(node))
         address = _address(node)
         if address:
@@ -58,7 +58,7 @@ def value(node: LexborNode | None) -> str:
 
 
 def classes(node: LexborNode) -> list[str]:
-    return (node.attrs.get("class") or "").split() if node.is_element_node else []
+    return (node.attrs.get("class") or "").lower().split() if node.is_element_node else []
 
 
 def _address(node: LexborNode) -> Document:

@@ -48,14 +48,21 @@ def to_utf8(body: bytes, content_type: str = "") -> tuple[bytes, str]:
         encoding = "iso2022_jp"
     if encoding is None:
         try:
-            _, used = codecs.utf_8_decode(body, "strict", False)  # A page may be cut off inside a character.
-            return body[:used], "utf-8"
+            return body[: _utf8_length(body)], "utf-8"
         except UnicodeDecodeError:
             encoding = _choose(body[:_SAMPLE_BYTES] if not body[:_SAMPLE_BYTES].isascii() else body, content_type)
     if encoding == "utf-8":
         text = _STRAY.sub(_as_cp1252, body.decode(errors="surrogateescape"))
         return text.encode(), encoding
     return body.decode(encoding, "replace").encode(), encoding
+
+
+def _utf8_length(body: bytes) -> int:
+    """Without a character that was cut off at the end. In pieces, since those of plain ASCII are quick."""
+    end = 0
+    while used := codecs.utf_8_decode(body[end : end + 4096], "strict", False)[1]:
+        end += used
+    return end
 
 
 def _as_cp1252(stray: re.Match[str]) -> str:

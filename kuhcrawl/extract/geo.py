@@ -18,12 +18,13 @@ _ANGLE = re.compile(
     rf"([NSEWO])?\s*([+-])?\s*({_NUMBER})\s*(?:[°º:\s]\s*(?:({_NUMBER})\s*(?:['′’´:\s]\s*(?:({_NUMBER})\s*(?:[\"″”]|['′’´]{{2}})?)?)?)?)?\s*([NSEWO])?",
     re.IGNORECASE,
 )
+_GEO = frozenset(("geo", "h-geo", "p-geo", "u-geo"))
 _Candidate = tuple[str, str, str]  # Latitude, longitude and name, as written.
 
 
-def read_places(tree: LexborHTMLParser, meta: Meta, items: list[Document]) -> list[Place]:
+def read_places(tree: LexborHTMLParser, meta: Meta, items: list[Document], has_cards: bool) -> list[Place]:
     """Each place once, in document order."""
-    sources = [list(_from_meta(meta)), list(_from_items(items)), list(_from_microformats(tree))]
+    sources = [list(_from_meta(meta)), list(_from_items(items)), list(_from_microformats(tree, has_cards))]
     candidates = [candidate for source in sources for candidate in source][: MAX_PLACES * 2]
     if sum(map(bool, sources)) > 1:  # Each reader keeps its own order; only the source tells how they interleave.
         html = tree.raw_html
@@ -102,10 +103,10 @@ def _from_items(value: Any, name: str = "") -> Iterator[_Candidate]:
             yield from _from_items(inner, name)
 
 
-def _from_microformats(tree: LexborHTMLParser) -> Iterator[_Candidate]:
-    for node in select(tree, ".geo, .h-geo, .p-geo, .u-geo, .h-card, .h-adr")[: MAX_PLACES * 2]:
+def _from_microformats(tree: LexborHTMLParser, in_cards: bool) -> Iterator[_Candidate]:
+    for node in select(tree, "[class*=geo i], .h-card, .h-adr" if in_cards else "[class*=geo i]", MAX_PLACES * 2):
+        is_geo = not _GEO.isdisjoint(cards.classes(node))
         latitude, longitude = (node.css_first(f".{part}, .p-{part}") for part in ("latitude", "longitude"))
-        is_geo = any(name.endswith("geo") for name in cards.classes(node))
         if not is_geo and (not latitude or node.css_first(".geo, .h-geo")):
             continue
         if latitude and longitude:

@@ -25,9 +25,9 @@ def detect_language(text: str, declared: str | None = None) -> str | None:
         sample = " ".join(text[len(text) * part // 4 :][: _SAMPLE_CHARS // 4] for part in range(4))
     if sum(map(str.isalpha, sample[:60] + sample[60:][-60:])) < 8:
         return hint
-    # The quick detector is 20 times as fast, and good enough to confirm a hint, but for the closest of relatives.
-    if len(sample) > 200 and hint not in (None, "da", "no", "ru") and detect_fast(sample)[0] == hint:
-        return hint
+    # The quick detector is 20 times as fast, and good enough to confirm a hint or English, but not among close kin.
+    if len(sample) > 200 and hint not in ("da", "no", "ru") and detect_fast(sample)[0] == (hint or "en"):
+        return hint or "en"
     with _loading:
         model = _model()
     scores: dict[str, float] = {}

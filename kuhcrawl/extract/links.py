@@ -33,12 +33,16 @@ def read_links(page: Page, tree: LexborHTMLParser, meta: Meta, base: str) -> Non
     """Fill in `links`, `feeds`, `profiles`, `tags` and `canonical`."""
     feeds: dict[str, str] = {}
     followed: dict[str, None] = {}
+    resolved: dict[str, str | None] = {}
     origin = urls.origin(base)
     for node in tree.tags("link"):
         _read_link_tag(page, node, base, feeds, followed)
     for node in tree.tags("a") + tree.tags("area"):
         attributes = node.attrs
-        if len(followed) >= MAX_LINKS or not (url := _resolve(attributes.get("href") or "", base, origin)):
+        href = attributes.get("href") or ""
+        if href not in resolved and len(resolved) < MAX_LINKS:
+            resolved[href] = _resolve(href, base, origin)
+        if not (url := resolved.get(href)):
             continue
         if (rel := attributes.get("rel")) and not _read_rel(page, node, url, rel.lower().replace(",", " ").split()):
             continue

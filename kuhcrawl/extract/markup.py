@@ -1,9 +1,12 @@
 """From bytes to a tree, in bounded time and memory."""
 
 import re
+import time
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice, takewhile
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from kuhcrawl.errors import Refused
 from kuhcrawl.extract.charset import to_utf8
@@ -11,6 +14,8 @@ from kuhcrawl.extract.clean import clean
 
 MAX_TAGS = 200_000  # What follows them is not read.
 MAX_DEPTH = 400  # Tags that are nested more deeply are dropped; their text stays.
+_MAX_READER_SECONDS = 0.5
+_MAX_ATTRIBUTES = 1000
 _MAX_OPEN_FORMATTING = 8  # The parser repeats each unclosed one in every later paragraph.
 
 _MAGIC = re.compile(
@@ -37,17 +42,21 @@ def parse(body: bytes, content_type: str = "") -> tuple[LexborHTMLParser, str]:
     controls = len(start) - len(start.translate(None, _CONTROLS))
     if controls > max(8, len(start) / 40) and not start.lstrip(b"\0 \t\r\n").startswith(b"<"):
         raise Refused("binary", "it is a binary file, not a web page")
-    tags = html.count(b"<")
+    tags = len(html) - len(html.replace(b"<", b""))  # Quicker than `count`.
     if tags > MAX_TAGS:
         html = b"<".join(html.split(b"<", MAX_TAGS + 1)[:-1])
-    if tags > 6000 or (tags > 1000 and html.count(b"</") < tags / 4):
+    unclosed = tags > 1000 and (len(html) < 15 * tags or html.count(b"</", len(html) // 2) < tags / 20)
+    if unclosed or tags > 6000 or len(html) > 2000 * tags:
         html = _flatten(html)
-    return LexborHTMLParser(_close_title(html)), encoding
+    return LexborHTMLParser(_close_title(html), options=LexborDocumentOptions.WO_EVENTS), encoding
 
 
-def select(tree: LexborHTMLParser, selectors: str) -> list[LexborNode]:
-    """Matches in document order. Unlike `css`, an element that matches several selectors comes once."""
-    return list({node.mem_id: node for node in tree.css(selectors)}.values())
+def select(tree: LexborHTMLParser, selectors: str, limit: int) -> Iterator[LexborNode]:
+    """Matches in document order, each once. It stops when the caller has spent too long on them, because reading
+    elements that are nested in each other takes quadratic time."""
+    nodes = {node.mem_id: node for node in tree.css(selectors)[: 2 * limit]}
+    deadline = time.thread_time() + _MAX_READER_SECONDS
+    return takewhile(lambda _: time.thread_time() < deadline, islice(nodes.values(), limit))
 
 
 def text_of(node: LexborNode | None, limit: int = 1000) -> str:
@@ -66,16 +75,19 @@ def _close_title(html: bytes) -> bytes:
 
 
 def _flatten(html: bytes) -> bytes:
-    """Drop tags that are nested too deeply: an HTML5 parser takes quadratic time over them."""
+    """Drop deeply nested tags and floods of attributes: an HTML5 parser takes quadratic time over them."""
     opened: Counter[bytes] = Counter()
     depth = formatting = 0
     item = b""
     kept, position = [], 0
     for tag in _TAG.finditer(html):
         name = tag[2].lower()
-        if name in _NEVER_NESTED:
+        if tag[0].count(b"=") > _MAX_ATTRIBUTES:
+            kept.append(html[position : tag.end(2)] + b">")
+            position = tag.end()
+        elif name in _NEVER_NESTED:
             continue
-        if tag[1]:
+        elif tag[1]:
             if opened[name]:
                 opened[name] -= 1
                 depth -= 1

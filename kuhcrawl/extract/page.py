@@ -51,7 +51,7 @@ def read_page(body: bytes, url: str, content_type: str = "") -> Page:
     subjects = sorted((item for item in things if _SUBJECT.search(kind(item))), key=lambda item: "Page" in kind(item))
     links.read_links(page, tree, meta, base)
     page.cards, page.addresses = read_cards(tree, base)
-    page.places = read_places(tree, meta, page.microdata)
+    page.places = read_places(tree, meta, page.microdata, bool(page.cards or page.addresses))
 
     layout = Layout(tree.body or root)
     plain_title = markup.text_of(next(iter(tree.tags("title")), None), 500)
@@ -108,7 +108,9 @@ def _evidence(layout: Layout, main: list[Block]) -> Evidence:
         paragraphs=[
             block.text for block in main if block.linked < block.size / 2 and block.tag not in ("pre", "td", "th")
         ],
-        hidden=[text(layout.blocks[box.start : box.end]) for box in hidden if box.role == HIDDEN],
-        concealed=[text(layout.blocks[box.start : box.end]) for box in hidden if box.role == CONCEALED],
+        hidden=[text(layout.blocks[box.start : min(box.end, box.start + 200)]) for box in hidden if box.role == HIDDEN],
+        concealed=[
+            text(layout.blocks[box.start : min(box.end, box.start + 200)]) for box in hidden if box.role == CONCEALED
+        ],
         linked=" ".join([block.text for block in layout.blocks if block.linked >= block.size / 2]),
     )

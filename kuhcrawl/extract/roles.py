@@ -39,8 +39,8 @@ _STYLE_RULE = re.compile(r"(?:^|(?<=\}))\s*+([a-z]*[.#][A-Za-z][\w-]*)\s*\{([^{}
 
 def inline_styles(tree: LexborHTMLParser) -> None:
     """Write onto elements what a simple page's style sheet and background mean for them, so that `role_of` sees it."""
-    sheet = "".join(node.text() for node in tree.tags("style")[:10])
-    if len(sheet) < 3000:
+    sheets = tree.tags("style")
+    if len(sheets) <= 2 and len(sheet := "".join(node.text() for node in sheets)) < 3000:
         for selector, rules in _STYLE_RULE.findall(sheet.partition("@media")[0]):
             if _style_role(rules) or _style_role(f"{rules};background:white"):
                 for node in tree.css(selector)[:100]:

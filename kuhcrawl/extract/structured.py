@@ -11,13 +11,14 @@ from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kuhcrawl.extract.clean import clean
-from kuhcrawl.extract.markup import text_of
+from kuhcrawl.extract.markup import select, text_of
 from kuhcrawl.model import Document
 
 MAX_VALUES = 5000  # In all items of a page together.
 MAX_NESTING = 12
 MAX_VALUE_CHARS = 1000
-_MAX_SCRIPT_CHARS = 1_000_000
+_MAX_JSON_CHARS = 1_000_000
+_MAX_REFERENCES = 20
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _WRAPPER = re.compile(r"^\s*(?:/[/*]\s*)?(?:<!--|<!\[CDATA\[)(?:\s*\*/)?|(?:/[/*]\s*)?(?:-->|\]\]>)(?:\s*\*/)?$|;$")
@@ -54,11 +55,13 @@ def texts(value: Any) -> list[str]:
 
 def json_ld(tree: LexborHTMLParser) -> Iterator[Any]:
     """Broken blocks are left out."""
+    left = _MAX_JSON_CHARS
     for node in [node for node in tree.tags("script") if "ld+json" in (node.attrs.get("type") or "").lower()][:100]:
         from extruct.jsonld import JsonLdExtractor  # Importing extruct takes 0.3 s and 27 MB.
 
         source = node.text().strip()
-        if len(source) <= _MAX_SCRIPT_CHARS:
+        if len(source) <= left:
+            left -= len(source)
             script = etree.Element("script", type="application/ld+json")
             with suppress(ValueError, RecursionError, IndexError):
                 script.text = source if source[-1] in "}]" and source[0] in "{[" else _WRAPPER.sub("", source)
@@ -69,28 +72,27 @@ def json_ld(tree: LexborHTMLParser) -> Iterator[Any]:
 
 def microdata(tree: LexborHTMLParser, base: str) -> list[Any]:
     """extruct gets a copy of only the marked elements, which costs a fraction of parsing the page again."""
-    nodes = tree.css("[itemscope], [itemprop]")[:MAX_VALUES]
-    if not nodes:
+    items = tree.css("[itemscope]")[:MAX_VALUES]
+    if not items:
         return []
     from extruct.w3cmicrodata import MicrodataExtractor
 
-    referring = any("itemref" in node.attrs for node in nodes)
+    referring = 0 < sum(len((node.attrs.get("itemref") or "").split()) for node in items) <= _MAX_REFERENCES
     root = etree.Element("div")
     copies: dict[int, Any] = {}
-    for node in tree.css("[itemscope], [itemprop], [id]")[:MAX_VALUES] if referring else nodes:
-        if node.mem_id not in copies:
-            parent = node.parent
-            while parent is not None and parent.mem_id not in copies:
-                parent = parent.parent
-            copies[node.mem_id] = _copy(node, root if parent is None else copies[parent.mem_id])
+    for node in select(tree, "[itemscope], [itemprop]" + referring * ", [id]", MAX_VALUES):
+        parent = node.parent
+        while parent is not None and parent.mem_id not in copies:
+            parent = parent.parent
+        copies[node.mem_id] = _copy(node, root if parent is None else copies[parent.mem_id])
     with suppress(ValueError, RecursionError):
         extractor = MicrodataExtractor()  # lxml finds an id only in a document that it has parsed.
-        items = (
+        found = (
             extractor.extract(etree.tostring(root, method="html"), base)
             if referring
             else extractor.extract_items(root, base)
         )
-        return [_flat(item) for item in items]
+        return [_flat(item) for item in found]
     return []
 
 

@@ -8,6 +8,7 @@ from kuhcrawl.extract.clean import clean
 from kuhcrawl.extract.roles import ASIDE
 
 _SEPARATOR = re.compile(r"( (?:[-–—·•«»›>/~:]|::|--|//|>>) | ?\|+ ?|: )")
+_NO_LETTERS = re.compile(r"[\W_]+")
 _SITE_WORD = re.compile(r"\w\.\w|^(?:documentation|docs|manual|blog|news|wiki|online|homepage|magazine|forum)$")
 
 
@@ -15,7 +16,8 @@ def read_title(titles: list[str], blocks: list[Block], site_names: list[str], ur
     """The title, and the number of the block that shows it. `titles` are those that the page declares, best first."""
     host = urls.host(url).removeprefix("www.")
     names = {_letters(name) for name in (*site_names, host, host.rpartition(".")[0], *host.split(".")[:-1])} - {""}
-    numbers = [n for tag in ("h1", "h2", "h3") for n, block in enumerate(blocks[:1000]) if block.tag == tag][:20]
+    numbers = [n for n, block in enumerate(blocks[:1000]) if block.tag in ("h1", "h2", "h3")]
+    numbers = sorted(numbers, key=lambda number: blocks[number].tag)[:10]
     headings = {number: clean(blocks[number].text[:500]).rstrip(" ¶#") for number in numbers}
     shown = {_letters(headings[number]): number for number in reversed(numbers)}
     shown = {letters: number for letters, number in shown.items() if letters and letters not in names}
@@ -63,4 +65,4 @@ def _names_site(part: str, names: set[str]) -> bool:
 
 
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold().replace("ä", "ae").replace("ö", "oe").replace("ü", "ue")))
+    return _NO_LETTERS.sub("", text.casefold().replace("ä", "ae").replace("ö", "oe").replace("ü", "ue"))

@@ -36,10 +36,11 @@ _PARKED = re.compile(
     r"|domaine\b.{0,30}(?:à vendre|en vente)|dominio\b.{0,30}(?:en venta|a la venta|in vendita)"
     r"|домен\b.{0,30}прода[её]тся"
 )
-_WARES = re.compile(
-    r"\b(?:viagra|cialis|levitra|pills|pharmacy|casinos?|poker|slots|betting|jackpot|payday|loans?|kredite?|replica"
-    r"|porno?|xxx|escorts?|cheap(?:est)?|billige?|günstige?|buy|kaufen|discount|bonus|backlinks|forex)\b"
-)
+_WARES = frozenset((
+    "viagra", "cialis", "levitra", "pills", "pharmacy", "casino", "casinos", "poker", "slots", "betting", "jackpot",
+    "payday", "loan", "loans", "kredit", "kredite", "replica", "porn", "porno", "xxx", "escort", "escorts", "cheap",
+    "cheapest", "billig", "billige", "günstig", "günstige", "buy", "kaufen", "discount", "bonus", "backlinks", "forex",
+))  # fmt: skip
 _WORD = re.compile(r"[^\W\d_]+")
 _SENTENCE = re.compile(r"[^.!?\n]+")
 _SAMPLE_CHARS = 4000
@@ -92,7 +93,7 @@ def _is_stuffed(text: str) -> bool:
     words = text.split()
     if len(words) < 40 or (len(set(words)) > 0.4 * len(words) and not _is_crowded(words)):
         return False
-    selling = len(_WARES.findall(text)) >= max(6, len(words) / 12)
+    selling = len(_wares(words)) >= max(6, len(words) / 12)
     if not selling:
         text = " ".join(dict.fromkeys(" ".join(_WORD.findall(each)) for each in _SENTENCE.findall(text)))
     words = _WORD.findall(text)
@@ -101,6 +102,10 @@ def _is_stuffed(text: str) -> bool:
     pairs = Counter(pair for pair in pairwise(words) if len(pair[0]) > 2 < len(pair[1]))
     repeated = max(pairs.values(), default=0)
     return selling or _is_crowded(words, 0.2) or (repeated >= max(12, len(words) / 12) and _is_crowded(words))
+
+
+def _wares(words: list[str]) -> list[str]:
+    return [bare for word in words if (bare := word.strip(",.;!|")) in _WARES]
 
 
 def _is_crowded(words: list[str], share: float = 0.1) -> bool:
@@ -115,7 +120,7 @@ def _is_bait(text: str) -> bool:
         return False
     if len(words) >= 40 and len(set(words)) <= len(words) / 8 and len(set(_WORD.findall(text))) > 2:
         return True
-    wares = [word for word in words if _WARES.match(word)]
+    wares = _wares(words)
     return (len(set(wares)) >= 3 and len(wares) >= len(words) / 5) or ("\n" not in text and _is_stuffed(text))
 
 
@@ -140,5 +145,5 @@ def _is_farm(page: Page, url: str, evidence: Evidence) -> bool:
         return False
     text = evidence.linked[: 5 * _SAMPLE_CHARS].lower()
     words = re.findall(r"[^\W\d_]{2,}", text)
-    selling = len(_WARES.findall(text)) >= max(10, len(words) / 10)
+    selling = len(_wares(words)) >= max(10, len(words) / 10)
     return selling or (len(sites) >= 50 and len(set(words)) < len(sites) / 3)
