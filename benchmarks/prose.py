@@ -24,7 +24,7 @@ DOCS = Path(os.environ.get("KUHCRAWL_PROSE", "/usr/share/doc"))
 HANDBOOKS = ("de-DE", "en-US", "es-ES", "fr-FR", "it-IT", "nb-NO", "nl-NL", "ru-RU")
 SHARES = {"de": 35, "en": 35}  # Each other language has 5.
 LETTERS = 2200
-RAW = "raw"
+RAW, RAW_BATCH = "raw", 25_000  # As many documents at a time as kuhcrawl sends.
 
 
 def lines(name):
@@ -32,7 +32,7 @@ def lines(name):
 
 
 def filler(count, seed=0):
-    """Each is a few runs of paragraphs in one language. There are about 20 MB of them, so they recur in other company."""
+    """Each is a few runs of paragraphs in one language. There are 12 MB of those, so each recurs in other company."""
     pools, chance = _paragraphs(), random.Random(seed)
     languages = chance.choices(list(pools), [SHARES.get(language, 5) for language in pools], k=count)
     for number, language in enumerate(languages):
@@ -41,7 +41,12 @@ def filler(count, seed=0):
             start = chance.randrange(len(pools[language]))
             text += "\n".join(pools[language][start : start + 2]) + "\n"
         title = " ".join(text.split()[: chance.randint(3, 9)])
-        yield {"url": f"http://site{number % 2000}.example/{number}", "title": title, "text": text, "language": language}
+        yield {
+            "url": f"http://site{number % 2000}.example/{number}",
+            "title": title,
+            "text": text,
+            "language": language,
+        }
 
 
 def store_pages(store, documents):
@@ -55,8 +60,8 @@ def index_raw(store, documents):
     """The text as it is, in a Meilisearch index with the stock settings but for a language filter."""
     settings = {"searchableAttributes": ["title", "text"], "filterableAttributes": ["language"]}
     meili.finish(store, [meili.enqueue(store, "PATCH", f"/indexes/{RAW}/settings", settings)])
-    for start in range(0, len(documents), 10_000):
-        batch = [page | {"id": number} for number, page in enumerate(documents[start : start + 10_000], start)]
+    for start in range(0, len(documents), RAW_BATCH):
+        batch = [page | {"id": number} for number, page in enumerate(documents[start : start + RAW_BATCH], start)]
         meili.finish(store, meili.write(store, RAW, batch, []))
 
 
@@ -67,11 +72,18 @@ def search_raw(store, text, **options):
 @contextmanager
 def api():
     """`kuhcrawl serve`, as a function from a route and its parameters to the answer."""
-    port, pool = free_port(), urllib3.PoolManager(retries=urllib3.Retry(connect=100, backoff_max=0.3, backoff_factor=0.1))
+    port, pool = (
+        free_port(),
+        urllib3.PoolManager(retries=urllib3.Retry(connect=100, backoff_max=0.3, backoff_factor=0.1)),
+    )
     command = [sys.executable, "-m", "kuhcrawl", "serve", "--port", str(port)]
-    with subprocess.Popen(command, env=os.environ | {"KUHCRAWL_RATE_LIMIT": "0"}, stdout=DEVNULL, stderr=DEVNULL) as server:
+    with subprocess.Popen(
+        command, env=os.environ | {"KUHCRAWL_RATE_LIMIT": "0"}, stdout=DEVNULL, stderr=DEVNULL
+    ) as server:
         try:
-            yield lambda route, **fields: pool.request("GET", f"http://127.0.0.1:{port}/api/{route}", fields=fields).json()
+            yield lambda route, **fields: pool.request(
+                "GET", f"http://127.0.0.1:{port}/api/{route}", fields=fields
+            ).json()
         finally:
             server.terminate()
 

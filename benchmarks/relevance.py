@@ -71,7 +71,9 @@ def judged():
         sets[f"{language} questions, MRR@10"] = language, 10, asked
         sets[f"{language} with a typo, MRR@10"] = language, 10, [(with_typo(text, chance), url) for text, url in asked]
     articles = {article["title"]: article | {"language": "de"} for article in prose.lines("klexikon.jsonl")}
-    titles = (line.split("\t") for line in Path(__file__).with_name("child_titles.tsv").read_text("utf-8").splitlines()[1:])
+    titles = (
+        line.split("\t") for line in Path(__file__).with_name("child_titles.tsv").read_text("utf-8").splitlines()[1:]
+    )
     sets["a child's titles, first"] = "de", 1, [(typed, articles[title]["url"]) for typed, title in titles]
     return documents + list(articles.values()), sets
 
@@ -81,11 +83,12 @@ def score(search, cases, places):
     return sum(1 / (urls.index(url) + 1) for urls, url in found if url in urls) / len(cases)
 
 
-def measure(documents, sets, step):
+def measure(documents, sets, step, with_stock):
     with scratch_store() as store:
         prose.store_pages(store, documents)
         indexer.rebuild(store)
-        prose.index_raw(store, documents)
+        if with_stock:
+            prose.index_raw(store, documents)
         bm25 = {language: BM25(documents, language) for language in ("de", "en")}
         with prose.api() as api:
 
@@ -97,17 +100,21 @@ def measure(documents, sets, step):
                     lambda text: [hit["url"] for hit in prose.search_raw(store, text, filter=f"language = {language}")],
                 )
                 cases = cases[::step] if places > 1 else cases
-                return name, len(cases), *(f"{score(search, cases, places):.3f}" for search in engines)
+                return (
+                    name,
+                    len(cases),
+                    *(f"{score(search, cases, places):.3f}" for search in engines[: 3 + with_stock]),
+                )
 
             header = [f"{len(documents):,} documents", "queries", "kuhcrawl", "without lang", "BM25", "Meilisearch"]
-            table(header, [row(name, *found) for name, found in sets.items()])
+            table(header[: 5 + with_stock], [row(name, *found) for name, found in sets.items()])
 
 
 def main():
     quick = "--quick" in sys.argv
     documents, sets = judged()
-    measure(documents, sets, 10 if quick else 1)
-    measure(documents + list(prose.filler(2000 if quick else 50_000)), sets, 10 if quick else 1)
+    measure(documents, sets, 10 if quick else 1, with_stock=True)
+    measure(documents + list(prose.filler(2000 if quick else 50_000)), sets, 10 if quick else 1, with_stock=False)
 
 
 if __name__ == "__main__":

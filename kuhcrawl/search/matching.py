@@ -114,7 +114,7 @@ class Matcher:
 
     def _has_all(self, hit: Document) -> bool:
         reading = next(reading for reading in self.readings if hit["analyser"] in reading.languages)
-        return all(terms.weight(hit, term) for term in reading.counts)
+        return all(terms.find(hit, term) for term in reading.counts)
 
     def _ordered(self, hits: list[Document]) -> list[Document]:
         sites = documents.sites(self.shelf.store, [hit["site"] for hit in hits]) if hits else {}

@@ -4,6 +4,7 @@ The official client cannot send a multi-search to 1.5, and costs more per call t
 """
 
 import time
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -62,7 +63,7 @@ def finish(store: Store, tasks: list[int]) -> None:
             raise _failure(found["error"] or {"message": "the task was cancelled"})
 
 
-def write(store: Store, index: str, documents: list[Document], removed: list[str]) -> list[int]:
+def write(store: Store, index: str, documents: Sequence[Document | orjson.Fragment], removed: list[str]) -> list[int]:
     """Start to replace and remove documents."""
     tasks = []
     if removed:

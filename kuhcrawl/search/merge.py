@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from xxhash import xxh3_128_hexdigest
+from xxhash import xxh3_64_hexdigest
 
 from kuhcrawl import urls
 from kuhcrawl.model import LANGUAGES, Document
@@ -13,12 +13,12 @@ from kuhcrawl.search.vocabulary import Vocabulary
 from kuhcrawl.store.documents import Facts
 
 MAX_TAGS = 12  # Of a page or an entry. Editors review a listing's keywords, but nobody reviews these.
-MAX_TITLE, MAX_LABEL = 300, 60
+MAX_TITLE, MAX_DESCRIPTION, MAX_LABEL = 300, 600, 60
 _UNQUOTABLE = re.compile(r'["\\\x00-\x1f]')
 
 
 def identifier(key: str) -> str:
-    return xxh3_128_hexdigest(key.encode())[:20]
+    return xxh3_64_hexdigest(key.encode())
 
 
 def label(text: str) -> str:
@@ -59,13 +59,13 @@ def merge(facts: Facts, vocabulary: Vocabulary) -> Document | None:
     places = [[*place["point"]["coordinates"][::-1], place.get("name")] for place in first("places") or ()]
     document = {
         "id": identifier(facts.key),
-        "key": facts.key,
+        "key": None if facts.key == urls.key(url) else facts.key,
         "url": url,
         "site": first("site") or urls.site(url),
         "hosts": _hosts(url),
         "approved": bool(listings or (facts.site.get("approved") and not all(f.get("foreign") for f in crawled))),
         "title": title,
-        "description": description[:600],
+        "description": description[:MAX_DESCRIPTION],
         "text_in": text_in,
         "author": first("author"),
         "language": language,
@@ -81,7 +81,7 @@ def merge(facts: Facts, vocabulary: Vocabulary) -> Document | None:
         "country": first("country"),
         "age": first("audience") or 0,
         "value": (chosen[0].get("value") or 0) if chosen else None,
-        "demoted": bool(chosen and chosen[0]["demoted"]),
+        "demoted": True if chosen and chosen[0]["demoted"] else None,
         "places": places,
         "lat": [place[0] for place in places],
         "lon": [place[1] for place in places],

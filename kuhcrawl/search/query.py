@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from kuhcrawl import urls
@@ -22,8 +23,12 @@ MAX_RELATED, MAX_FACET_VALUES = 8, 40
 
 
 def search(store: Store, query: Query) -> Document:
+    wording = request.read(query.q)
     with reaching_mongo():
-        return indexer.with_index(store, lambda: _search(store, query))
+        answer = indexer.with_index(store, lambda: _search(store, query, wording))
+        if wording.is_question and wording.phrases and not answer["total"]:  # Its quotes may only cite a name.
+            return _search(store, query, replace(wording, phrases=[])) | {"relaxed": True}
+        return answer
 
 
 def lookup(store: Store, url: str) -> Document | None:
@@ -45,8 +50,8 @@ def topics(store: Store, lang: str | None = None) -> dict[str, int]:
     return dict(Counter(answer["facetDistribution"].get("topic")).most_common())
 
 
-def _search(store: Store, query: Query) -> Document:
-    wording, filters = request.read(query.q), request.filters(query)
+def _search(store: Store, query: Query, wording: Wording) -> Document:
+    filters = request.filters(query)
     extra, overruled = preview.prepare(store, query.source) if query.preview else (None, set())
     indexes = [meili.live(store), *filter(None, [extra])]
     shelf = Shelf(store, indexes, request.scope(store.config, query.lang, wording), overruled)

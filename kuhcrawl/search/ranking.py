@@ -10,6 +10,7 @@ from kuhcrawl.search import terms
 
 INFLECTED = 0.8  # What a word counts for where the document has it only in another form.
 WHOLE_TITLE = 1.3
+COVERAGE = 0.5  # How much a document loses for the words that it lacks, so that one word in a title does not win.
 LISTED, VALUE, FRESHNESS, LINKS, DEMOTED = 0.04, 0.16, 0.04, 0.04, 0.4
 HALF_LIFE_SECONDS = 90 * 86400
 PER_SITE = 4
@@ -28,9 +29,12 @@ def match(hit: Document, wanted: list[Wanted]) -> float:
     """BM25, with more for the exact word, and for a title that says nothing but what was asked."""
     if not wanted:
         return 1.0
-    score = sum(
-        word.weight * terms.weight(hit, word.term) * (1 if word.form in hit["forms"] else INFLECTED) for word in wanted
-    )
+    score = covered = 0.0
+    for word in wanted:
+        if found := terms.find(hit, word.term):
+            score += word.weight * found[0] * (1 if found[1] in (word.form, terms.MANY_FORMS) else INFLECTED)
+            covered += word.weight
+    score *= (covered / sum(word.weight for word in wanted)) ** COVERAGE
     is_title = hit["subject"] and {word.term for word in wanted} == set(hit["subject"].split())
     return score * WHOLE_TITLE if is_title else score
 
@@ -38,7 +42,7 @@ def match(hit: Document, wanted: list[Wanted]) -> float:
 def standing(hit: Document, linked_by: int, now: float | None = None) -> float:
     """The factor for what is not text. Between listings only the value counts, and then the date breaks ties."""
     if "value" in hit:
-        return float(1 + LISTED + VALUE * hit["value"] / 100) * (DEMOTED if hit["demoted"] else 1)
+        return float(1 + LISTED + VALUE * hit["value"] / 100) * (DEMOTED if "demoted" in hit else 1)
     factor = 1 + LINKS * min(1, math.log1p(linked_by) / math.log(1000))
     if now and "date" in hit and hit["date"] < now + 86400:
         factor += FRESHNESS * 0.5 ** (max(0, now - hit["date"]) / HALF_LIFE_SECONDS)

@@ -48,6 +48,7 @@ class Wording:
     without: list[list[str]] = field(default_factory=list)
     sites: list[str] = field(default_factory=list)
     other_sites: list[str] = field(default_factory=list)
+    is_question: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ def read(text: str) -> Wording:
         else:
             wording.words += found
             wording.phrases += [found] if quoted and found else []
+    wording.is_question = text.rstrip().endswith("?")
     del wording.words[MAX_WORDS:], wording.phrases[MAX_WORDS:], wording.without[MAX_WORDS:]
     return wording
 

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest
 from kuhcrawl.search import health, meili, words
 from kuhcrawl.store import Store, documents
 
-ANALYSIS = 1  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
+ANALYSIS = 2  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
 FACETS = ("language", "topic", "category", "source", "country", "age", "year")
 SETTINGS = {
     "searchableAttributes": ["head", "body", "muted", "typed", "sounds"],

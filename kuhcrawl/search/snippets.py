@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from kuhcrawl import urls
 from kuhcrawl.model import Document
 from kuhcrawl.search import dictionary, terms, words
 from kuhcrawl.search.request import Wording
@@ -20,10 +21,11 @@ _LETTER = re.compile("|".join([*_VARIANTS, "."]))
 
 def texts(store: Store, hits: list[Document]) -> dict[str, str]:
     """Id -> the description and the text. Of a listing, only its description."""
-    stored = documents.texts(store, {hit["key"]: hit["text_in"] for hit in hits if "text_in" in hit})
+    keys = {hit["id"]: hit.get("key") or urls.key(hit["url"]) for hit in hits if "text_in" in hit}
+    stored = documents.texts(store, {keys[hit["id"]]: hit["text_in"] for hit in hits if "text_in" in hit})
     found = {}
     for hit in hits:
-        description, text = hit["description"], stored.get(hit["key"], "")
+        description, text = hit["description"], stored.get(keys.get(hit["id"], ""), "")
         found[hit["id"]] = text if description[:LENGTH] in text else f"{description}\n{text}"
     return found
 
@@ -31,7 +33,7 @@ def texts(store: Store, hits: list[Document]) -> dict[str, str]:
 def sift(store: Store, hits: list[Document], wording: Wording) -> list[Document]:
     """Those with each phrase, and with no excluded phrase and no excluded word in any inflection."""
     for (word,) in (found for found in wording.without if len(found) == 1):
-        hits = [hit for hit in hits if not terms.weight(hit, words.term(word, hit["analyser"]))]
+        hits = [hit for hit in hits if not terms.find(hit, words.term(word, hit["analyser"]))]
     wanted = [(_spaced(phrase), True) for phrase in wording.phrases]
     wanted += [(_spaced(phrase), False) for phrase in wording.without if len(phrase) > 1]
     if not wanted:

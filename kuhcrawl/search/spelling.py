@@ -6,7 +6,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from kuhcrawl.model import Document
-from kuhcrawl.search import dictionary, snippets, words
+from kuhcrawl.search import dictionary, snippets, terms, words
 from kuhcrawl.search.readings import Reading, Shelf
 
 MAX_CORRECTIONS = 3
@@ -22,11 +22,11 @@ def correct(shelf: Shelf, word: str, readings: list[Reading]) -> tuple[str, bool
     """The word that was probably meant, and whether it is safe to search for it unasked."""
     if not word.isalpha() or not 3 <= len(word) <= 40:
         return None
-    terms = sorted({reading.terms[word] for reading in readings if word in reading.terms})
+    typed = sorted({reading.terms[word] for reading in readings if word in reading.terms})
     # A slip in the ending can keep the stemmer from cutting it off.
-    stems = dict.fromkeys([*terms, words.plain(word)[: max(6, len(word) - 3)]])
+    stems = dict.fromkeys([*typed, words.plain(word)[: max(6, len(word) - 3)]])
     asked = [(stem, ["head", "body"]) for stem in stems] + [
-        (s, ["sounds"]) for s in sorted(set(map(words.sound, terms)))
+        (s, ["sounds"]) for s in sorted(set(map(words.sound, stems)))
     ]
     # The final space keeps Meilisearch from taking the word for the start of a longer one.
     hits = shelf.hits([{"q": f"{text} ", "attributesToSearchOn": fields, "limit": 5} for text, fields in asked])
@@ -50,11 +50,15 @@ def _candidates(word: str, hit: Document, text: str) -> dict[str, float]:
     near = process.extract(word, list(set(words.split(text))), scorer=OSA.distance, score_cutoff=allowed + 1, limit=8)
     term, found = words.term(word, language), {}
     for candidate in named.union(other for other, _, _ in near) - words.stop_words(language):
-        if (other := words.term(candidate, language)) == term or f";{other};" not in f";{hit['head']}{hit['body']}":
+        if (other := words.term(candidate, language)) == term or not terms.find(hit, other):
             continue
         edits = OSA.distance(word, candidate)
-        unlike = OSA.distance(words.sound(term), words.sound(other))
+        unlike = min(_unlike(term, other), _unlike(words.plain(word), words.plain(candidate)))
         is_near = edits <= allowed or (len(term) > 4 and OSA.distance(term, other) == 1)
         if is_near or unlike <= (candidate in named and len(term) > 5):
             found[candidate] = 0.4 * edits + 0.6 * unlike - 0.5 * (candidate in named)
     return found
+
+
+def _unlike(one: str, other: str) -> int:
+    return OSA.distance(words.sound(one), words.sound(other))

@@ -1,25 +1,29 @@
-"""The searchable fields of a document: its distinct terms, each with a weight.
+"""The searchable fields of a document: its distinct terms, each with a weight and the form in which it stands.
 
-Each term is written once, between semicolons. Meilisearch then stores no word pairs, which is most of a usual index.
+Each term is written once, before a semicolon. Meilisearch then stores no word pairs, which are most of a usual index.
 The terms stand in the order of their weights, so that its ranking by position brings good candidates first.
 """
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import accumulate, repeat
 from zlib import crc32
 
-from kuhcrawl.model import Document
+from kuhcrawl.model import LANGUAGES, Document
 from kuhcrawl.search import dictionary, words
 
 MAX_TERMS = 8000  # A semicolon takes 8 of the 65,536 positions in a field.
 MAX_TITLE_WORDS = 60
+MAX_REMEMBERED_WORDS = 100_000  # About 20 MB
 K1, B, USUAL_WORDS, FEWEST_WORDS = 1.2, 0.75, 150, 30  # BM25, with a fixed mean length so that weights never age.
-TITLE, KEYWORD, PART, BROADER = 2.6, 2.2, 0.4, 0.5  # A word in the body weighs about 1, and less than K1 + 1.
-STEPS = 18  # A weight is stored as one letter, in steps of 1/STEPS.
-_ZERO = ord("#")
-_LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+TITLE, KEYWORD = 2.6, 2.2  # A word in the body weighs about 1, and always less than K1 + 1.
+PART, BROADER = 0.4, 0.25  # Of an occurrence
+STEPS = 18  # A weight is stored in steps of 1/STEPS.
+MANY_FORMS, NO_FORM = "!", " "
+_ZERO = ord("#")  # Small numbers are stored as letters, from this one on.
 
 
 @dataclass
@@ -43,56 +47,55 @@ def terms_of(text: str, language: str) -> tuple[str, ...]:
 
 
 def form(word: str) -> str:
-    """Three letters by which a document remembers that it has a word in exactly this inflection."""
-    code = crc32(words.fold(word).encode())
-    return _LETTERS[code & 63] + _LETTERS[code >> 6 & 63] + _LETTERS[code >> 12 & 63]
+    """One letter that tells this inflection from the others of its term, 91 times in 92."""
+    return chr(_ZERO + crc32(words.fold(word).encode()) % 92)
 
 
 class _Analysed(dict[str, tuple[str, str, tuple[str, ...]]]):
-    """Word -> its term, its form and the terms of its parts, in one language."""
+    """Word -> its term, its form and the terms of its parts, in one language. A stop word has the empty term."""
 
     def __init__(self, language: str) -> None:
         self.language = language
 
     def __missing__(self, word: str) -> tuple[str, str, tuple[str, ...]]:
-        if sum(map(len, _analysed.values())) > 80_000:
+        if len(self) % 1000 == 999 and sum(map(len, _analysed.values())) > MAX_REMEMBERED_WORDS:
             max(_analysed.values(), key=len).clear()
-        term = words.term(word, self.language)
+        term = "" if word in words.stop_words(self.language) else words.term(word, self.language)
         parts = tuple(words.term(part, self.language) for part in dictionary.parts(word, self.language))
-        found = self[word] = term, form(word), () if term in parts else parts
+        found = self[word] = word if term == word else term, form(word), () if term in parts or not term else parts
         return found
 
 
-_analysed = {language: _Analysed(language) for language in (*words.LISTS["stop"], words.OTHER)}
+_analysed = {language: _Analysed(language) for language in (*LANGUAGES, words.OTHER)}
 
 
 def fields(content: Content) -> Document:
-    analysed, stop = _analysed[content.language], words.stop_words(content.language)
+    """`head` has the terms of title and keywords, `body` the rest. The other fields describe the two, joined."""
     title = words.split(content.title)[:MAX_TITLE_WORDS]
     keywords = words.split(" ".join(content.keywords))
-    weights, forms = _body_weights(content)
-    head = set()
-    for found, bonus in ((title, TITLE), ([word for word in keywords if word not in stop], KEYWORD)):
-        for term, code, parts in (analysed[word] for word in found):
-            forms.add(code)
-            for name, share in ((term, 1.0), *((part, PART) for part in parts if term not in content.excluded)):
-                if (name, share) not in head:
-                    head.add((name, share))
-                    weights[name] = max(weights.get(name, 0) * 0.6 + bonus * share, weights.get(name, 0))
-    for term in content.implied:
-        weights.setdefault(term, BROADER)
-    muted = [term for term in content.excluded if weights.pop(term, None)]
-    ordered = sorted(weights, key=weights.__getitem__, reverse=True)[:MAX_TERMS]
-    named = {term for term, share in head if share == 1}
-    first = [term for term in ordered if term in named]
-    rest = [term for term in ordered if term not in named]
-    subject = [term for term in terms_of(content.title[:500], content.language) if term not in content.excluded]
+    counts, forms, length = _count(content)
+    norm = K1 * (1 - B + B * max(length, FEWEST_WORDS) / USUAL_WORDS)
+
+    def bm25(count: float) -> float:
+        return count * (K1 + 1) / (count + norm)
+
+    head = _bonuses(title, keywords, content, forms)
+    for term, bonus in head.items():
+        in_body = bm25(counts.pop(term, 0))
+        head[term] = max(bonus + 0.6 * in_body, in_body)
+    muted = [term for term in sorted(content.excluded) if head.pop(term, 0) + counts.pop(term, 0)]
+    first = sorted(head, key=head.__getitem__, reverse=True)
+    rest = sorted(counts, key=counts.__getitem__, reverse=True)[:MAX_TERMS]
+    runs = [(head[term], 1) for term in first]
+    runs += [(bm25(count), size) for count, size in Counter(map(counts.__getitem__, rest)).items()]
+    subject = [term for term in terms_of(content.title, content.language) if term not in content.excluded]
     return {
         "analyser": content.language,
         "head": _joined(first),
         "body": _joined(rest),
-        "weights": "".join([chr(_ZERO + min(90, int(weights[term] * STEPS) + 1)) for term in first + rest]),
-        "forms": "".join(forms),
+        "weights": "".join(chr(_ZERO + int(weight * STEPS) + 1) for weight, _ in runs),
+        "ends": "".join(chr(_ZERO + end) for end in accumulate(size for _, size in runs)),  # Of each weight's run.
+        "forms": "".join(map(forms.get, first + rest, repeat(NO_FORM))),
         "subject": " ".join(subject),
         "muted": _joined(muted),
         "typed": _joined(dict.fromkeys(map(words.plain, title + keywords))),
@@ -100,29 +103,48 @@ def fields(content: Content) -> Document:
     }
 
 
-def weight(document: Document, term: str) -> float:
-    """How much a term says about an indexed document; 0 if it is not there."""
-    joined = ";" + document["head"] + document["body"]
-    found = joined.find(f";{term};")
-    return 0.0 if found < 0 else (ord(document["weights"][joined.count(";", 0, found)]) - _ZERO) / STEPS
+def find(document: Document, term: str) -> tuple[float, str] | None:
+    """How much a term says about an indexed document, and its form there."""
+    joined = f";{document['head']}{document['body']}"
+    if (found := joined.find(f";{term};")) < 0:
+        return None
+    place = joined.count(";", 0, found)
+    weight = document["weights"][bisect_right(document["ends"], chr(_ZERO + place))]
+    return (ord(weight) - _ZERO) / STEPS, document["forms"][place]
 
 
-def _body_weights(content: Content) -> tuple[dict[str, float], set[str]]:
-    analysed = _analysed[content.language]
-    counts = Counter(words.split(content.body))
-    for word in words.stop_words(content.language).intersection(counts):
-        del counts[word]
-    frequencies: dict[str, float] = {}
-    forms = set()
-    for word, count in counts.items():
+def _count(content: Content) -> tuple[dict[str, float], dict[str, str], float]:
+    """Of the body: how often each term occurs, its form, and the number of words."""
+    analysed, counted = _analysed[content.language], words.count(content.body)
+    counts: dict[str, float] = {}
+    forms: dict[str, str] = {}
+    for word, count in counted.items():
         term, code, parts = analysed[word]
-        frequencies[term] = frequencies.get(term, 0) + count
-        forms.add(code)
+        if term in counts:
+            counts[term] += count
+            forms[term] = code if forms.get(term, code) == code else MANY_FORMS
+        else:
+            counts[term], forms[term] = count, code
         if parts and term not in content.excluded:
             for part in parts:
-                frequencies[part] = frequencies.get(part, 0) + count * PART
-    norm = K1 * (1 - B + B * max(counts.total(), FEWEST_WORDS) / USUAL_WORDS)
-    return {term: count * (K1 + 1) / (count + norm) for term, count in frequencies.items()}, forms
+                counts[part] = counts.get(part, 0) + count * PART
+    for term in content.implied:
+        counts.setdefault(term, BROADER)
+    return counts, forms, counted.total() - counts.pop("", 0)
+
+
+def _bonuses(title: list[str], keywords: list[str], content: Content, forms: dict[str, str]) -> dict[str, float]:
+    """Only a title's stop words are indexed, for titles such as "The Who". Adds to `forms`."""
+    bonuses: dict[str, float] = {}
+    for found, bonus in ((title, TITLE), (keywords, KEYWORD)):
+        for word in found:
+            term, code, parts = _analysed[content.language][word]
+            if term := term or (words.term(word, content.language) if found is title else ""):
+                forms[term] = code if forms.get(term, code) == code else MANY_FORMS
+                bonuses[term] = max(bonuses.get(term, 0), bonus)
+            for part in parts if term not in content.excluded else ():
+                bonuses[part] = max(bonuses.get(part, 0), bonus * PART)
+    return dict(list(bonuses.items())[:MAX_TERMS])
 
 
 def _joined(terms: Iterable[str]) -> str:

@@ -1,9 +1,11 @@
 """What the indexer and queries read: the facts about a key, and the changes that wait."""
 
+import heapq
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 
 from pymongo import UpdateMany
@@ -42,18 +44,17 @@ def facts(store: Store, keys: list[str], added: Iterable[Document] = (), hidden:
     live = {"key": {"$in": keys}, "state": "live"}
     for page in store.db.pages.find({"_id": {"$in": keys}}, _PAGE_FIELDS):
         found[page["_id"]].page = page
-    for entry in sorted(store.db.entries.find(live), key=lambda entry: str(entry["_id"])):
-        found[entry["key"]].entries.append(entry)
+    entries = sorted(store.db.entries.find(live), key=lambda entry: str(entry["_id"]))
     listings = [*added, *(listing for listing in store.db.listings.find(live) if listing["_id"] not in hidden)]
     demoted = store.db.sources.distinct("_id", {"demoted": True}) if listings else []
     for listing in listings:
         found[listing["key"]].listings.append(listing | {"demoted": listing["source"] in demoted})
-    names = {
-        key: fact["site"]
-        for key, known in found.items()
-        for fact in filter(None, [*known.listings, *known.entries, known.page])
-    }
-    standing = sites(store, names.values())
+    pages = (known.page | {"key": key} for key, known in found.items() if known.page)
+    names = {fact["key"]: fact["site"] for fact in (*listings, *entries, *pages)}
+    standing = sites(store, [*names.values(), *(entry["via"] for entry in entries if entry.get("via"))])
+    for entry in entries:
+        if not standing.get(entry.get("via", ""), {}).get("blocked"):  # The site whose feed wrote a foreign entry.
+            found[entry["key"]].entries.append(entry)
     for key, name in names.items():
         found[key].site = standing[name]
     return list(found.values())
@@ -84,15 +85,16 @@ def listed_keys(store: Store, ids: Iterable[Any]) -> list[str]:
     return [listing["key"] for listing in store.db.listings.find({"_id": {"$in": list(ids)}}, ["key"])]
 
 
-def keys_after(store: Store, last: str, limit: int) -> list[str]:
-    keys: set[str] = set()
-    bounds = []
-    for name, key in KEY_FIELD.items():
-        found = store.db[name].find({key: {"$gt": last}}, {"_id": 0, key: 1}, sort=[(key, 1)], limit=limit)
-        batch = [fact[key] for fact in found]
-        keys.update(batch)
-        bounds += batch[limit - 1 :]  # This collection may have more keys beyond its last one.
-    return sorted(key for key in keys if not bounds or key <= min(bounds))
+def all_keys(store: Store) -> Iterator[str]:
+    """Each key once, in order. No cursor stays open, since a rebuild may take days."""
+
+    def keys_in(name: str, key: str) -> Iterator[str]:
+        last = ""
+        while some := list(store.db[name].find({key: {"$gt": last}}, {"_id": 0, key: 1}, sort=[(key, 1)], limit=5000)):
+            yield from (fact[key] for fact in some)
+            last = some[-1][key]
+
+    return (key for key, _ in groupby(heapq.merge(*(keys_in(name, key) for name, key in KEY_FIELD.items()))))
 
 
 def changes(store: Store, limit: int) -> list[Change]:

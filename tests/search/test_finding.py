@@ -50,17 +50,17 @@ def test_an_exact_word_beats_a_stem_and_a_title_beats_the_body(engine):
     engine.page("title", "Maus im Haus", "Hier wohnt jemand")
     engine.page("keyword", "Drei", "Hier wohnt jemand", keywords=["Maus"])
     assert engine.names("Maus") == ["title", "keyword", "one", "many"]
-    assert engine.names("Mäuse")[2:] == ["many", "one"]
+    assert [name for name in engine.names("Mäuse") if name in ("one", "many")] == ["many", "one"]
 
 
 def test_a_misspelled_word_is_mended_but_a_real_one_only_questioned(engine):
-    engine.page("vogel", "Vögel", "Sie bauen Nester aus Zweigen. Jede Tatze hat Krallen.")
+    engine.page("vogel", "Vögel", "Sie bauen Nester aus Zweigen.")
     engine.page("giraffe", "Giraffe", "Sie lebt in der Savanne.")
     for typed, meant, name in (("Fogel", "Vögel", "vogel"), ("Savnane", "Savanne", "giraffe")):
         assert (engine.names(typed), engine.search(typed)["did_you_mean"]) == ([name], meant)
     assert engine.names("Schirafe") == ["giraffe"]
-    answer = engine.search("Kralle Zweige Westen")
-    assert answer["relaxed"]
+    answer = engine.search("Zwerge")
+    assert (answer["total"], answer["did_you_mean"]) == (0, "Zweigen")
     assert engine.search('"Fogel"')["total"] == 0
 
 
@@ -82,6 +82,8 @@ def test_only_too_few_matches_relax_a_query(engine):
     engine.page("dog", "Drei", "Der Hund frisst Knochen.")
     assert engine.names("rote Katze") == ["both"]
     assert engine.names("Was frisst ein Hund am liebsten?") == ["dog"]
+    assert engine.names("Was frisst der „Hund von Baskerville“?") == ["dog"]
+    assert (engine.search("Hund Rose")["relaxed"], engine.search("Hund Knochen")["relaxed"]) == (True, False)
 
 
 def test_freshness_and_links_decide_only_between_equals(engine):

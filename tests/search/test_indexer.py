@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kuhcrawl.errors import Unreachable
-from kuhcrawl.search import health, indexer, meili, schema
+from kuhcrawl.search import health, indexer, meili, schema, writer
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.store import changes, documents, runs, sites
 from tests.search.conftest import name_of
@@ -81,7 +81,8 @@ def test_a_search_builds_a_missing_index_when_no_indexer_runs(engine, store):
 
 
 def test_rebuilds_disturb_no_search_and_bring_nothing_back(engine, store, monkeypatch, resident):
-    monkeypatch.setattr(indexer, "BATCH_KEYS", 7)
+    monkeypatch.setattr(writer, "READ_KEYS", 7)
+    monkeypatch.setattr(writer, "BATCH_BYTES", 1)
     for number in range(20):
         engine.page(f"p{number}", f"Igel nummer{number}")
     indexer.catch_up(store)

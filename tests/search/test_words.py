@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -31,7 +32,12 @@ def test_other_words_stay_whole(word):
 def test_each_word_of_a_title_is_one_term_that_meilisearch_leaves_alone(text, language):
     document = terms.fields(terms.Content(language, text))
     assert re.fullmatch("(([a-z0-9]+|[а-я]+);)*", document["head"] + document["body"])
-    assert all(terms.weight(document, words.term(word, language)) for word in words.split(text))
+    assert all(terms.find(document, words.term(word, language)) for word in words.split(text))
+
+
+@given(st.text() | st.text("aÄ_„ 1東\u0301-"))
+def test_counting_words_agrees_with_splitting(text):
+    assert words.count(text) == Counter(words.split(text))
 
 
 @given(st.text("aäbİß .\n…1東", max_size=500), languages)
