@@ -20,7 +20,7 @@ from kuhcrawl.model import FeedLink
 from kuhcrawl.store import feeds, polls
 from kuhcrawl.visit import Task, Visit
 
-PEER_SAMPLE = 300
+PEER_SAMPLE = 100
 ROUNDS = 3
 
 

@@ -77,11 +77,15 @@ def _items(root: xml.Element) -> list[xml.Element]:
 
 
 def _run_feedparser(root: xml.Element, url: str) -> Any:
-    # Given bytes, feedparser would open them as a file or a URL if they looked like one.
-    document = io.BytesIO(etree.tostring(root, encoding="utf-8"))
-    headers = {"content-type": "application/xml; charset=utf-8", "content-location": url}
+    for element in root.iter():
+        if element.text and "<" in element.text and "]]>" not in element.text:
+            element.text = etree.CDATA(element.text)  # Escaped, each tag would cost feedparser four calls.
+    document = etree.tostring(root, encoding="utf-8")
+    # With a base URL, feedparser joins it anew at every element.
+    headers = {"content-type": "application/xml; charset=utf-8", "content-location": url * (b"xml:base" in document)}
     try:
-        return feedparser.parse(document, response_headers=headers, sanitize_html=False, resolve_relative_uris=False)
+        stream = io.BytesIO(document)  # Bytes would be opened as a file or a URL if they looked like one.
+        return feedparser.parse(stream, response_headers=headers, sanitize_html=False, resolve_relative_uris=False)
     except (ValueError, LookupError, TypeError, AttributeError, AssertionError, OverflowError) as error:
         raise Refused("not_a_feed", f"This feed is too damaged to read ({error!r}).") from None
 
@@ -102,7 +106,9 @@ def _read_entry(entry: Entry, item: Any, feed: Feed, base: str) -> Entry:
     entry.summary, entry.text = (summary or entry.text)[:1000], max(entry.text, summary, key=len)
     entry.title = _text(item.get("title_detail"), feed)
     entry.guid = plain(item.get("id") or item.get("dc_identifier", "")) or None
-    entry.url = _resolve(item.get("feedburner_origlink") or item.get("link"), base)
+    link = item.get("feedburner_origlink") or item.get("link") or ""
+    # feedparser takes any guid for a link, even a mere number.
+    entry.url = _resolve(link, base) if "/" in link or item.get("links") else None
     entry.enclosure = next((_resolve(found.get("href"), base) for found in item.get("enclosures", ())), None)
     entry.author = _author(item) or (feed.author if feed.format == "atom" else None)  # RFC 4287, 4.2.1
     entry.tags = distinct_tags(tag.get("label") or tag.get("term") or "" for tag in item.get("tags", ()))

@@ -34,7 +34,7 @@ def next_poll(feed: Document, now: datetime) -> datetime | None:
     if feed["state"] == "failing":
         return now + _backed_off(FASTEST, feed["failures"], FAILING)
     if feed["state"] == "not_a_feed":  # Where there was a feed, this may be a maintenance page.
-        return now + _backed_off(FAILING if "items" in feed else NOT_A_FEED, feed["failures"], NOT_A_FEED)
+        return now + _backed_off(timedelta(hours=2) if "items" in feed else NOT_A_FEED, feed["failures"], NOT_A_FEED)
     history = feed["history"]
     if feed["state"] == "duplicate" or (feed["category"] == "comments" and not history):  # Blogs have one per post.
         return now + DUPLICATE

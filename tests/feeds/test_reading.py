@@ -158,6 +158,12 @@ def test_entries_keep_author_tags_language_places_and_partner_fields():
     }  # fmt: skip
 
 
+def test_links_follow_xml_base_and_a_number_is_no_link():
+    atom = '<feed xmlns="http://www.w3.org/2005/Atom" xml:base="/blog/"><entry><link href="a"/></entry></feed>'
+    assert read(atom).entries[0].url == "http://a.example/blog/a"
+    assert read(rss("<item><guid>17</guid></item>")).entries[0].url is None
+
+
 def test_json_feed_with_wrong_types():
     items = [{"id": 1, "url": "/a", "content_html": "<p>a</p><p>b</p>", "tags": ["x", 5], "title": None}, "junk"]
     feed = read(
