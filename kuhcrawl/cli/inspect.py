@@ -21,7 +21,7 @@ ROWS_SHOWN = 10
 @click.option("--url", "base", metavar="BASE", help="The address the file was saved from, for its relative links.")
 @language_option
 @json_option
-def inspect_command(files: tuple[str, ...], base: str | None, lang: str, as_json: bool) -> None:
+def inspect_command(files: tuple[str, ...], base: str | None, language: str, as_json: bool) -> None:
     """Show what kuhcrawl reads from pages, feeds, sitemaps and partners' files. FILE may also be a URL.
 
     It stores nothing and needs no server.
@@ -38,7 +38,7 @@ def inspect_command(files: tuple[str, ...], base: str | None, lang: str, as_json
     for name in files:
         try:
             body, url, content_type = _download(name) if name.startswith(("http://", "https://")) else _read(name)
-            found = {"file": name} | read_anything(body, name, base or url, content_type, lang)
+            found = {"file": name} | read_anything(body, name, base or url, content_type, language)
         except KuhcrawlError as error:
             failed = True
             say(f"Error: {name}: {error}")

@@ -1,0 +1,111 @@
+"""A closed web made from the corpus's pages, served on loopback by a process of its own."""
+
+import asyncio
+import gzip
+import multiprocessing
+import random
+import re
+import resource
+import time
+from contextlib import contextmanager
+
+import uvloop
+from aiohttp import web
+
+from benchmarks.common import corpus
+from tests.waiting import free_port
+
+KNOWN_PAGES = 12  # Per host: what its menus link to.
+
+_SLOT = re.compile(
+    r"""(<(?:a|area|link|base|i?frame)\b[^>]*?\s(?:href|src)\s*=\s*)(?:"[^"]*"|'[^']*'|[^\s>]+)|(?<=>)([^<>{}=]{60,})(?=<)""",
+    re.IGNORECASE,
+)
+
+
+def addresses(count):
+    return [f"127.1.{n // 250}.{n % 250 + 1}" for n in range(count)]
+
+
+def templates():
+    files = sorted((corpus() / "pages").glob("*.html.gz"))
+    return [_template(gzip.decompress(file.read_bytes()).decode()) for file in files]
+
+
+def _template(html):
+    """Text to keep, and between it the links (as their tag) and the runs of prose (as a list of words)."""
+    parts, position = [], 0
+    for slot in _SLOT.finditer(html):
+        if slot[1]:
+            tag = html[slot.start() : html.find(">", slot.end())].lower()
+            kind = "self" if tag.startswith("<base") or "canonical" in tag else "link" if tag[1] != "l" else "asset"
+            parts += [html[position : slot.end(1)], (kind,)]
+        else:
+            parts += [html[position : slot.start()], slot[2].split()]
+        position = slot.end()
+    return [*parts, html[position:]]
+
+
+def render(templates, hosts, host, path):
+    """Every fifth link is one that no other page has. Each page's words are shuffled, so that none is a duplicate."""
+    chance, pieces, links = random.Random(host + path), [], 0
+    for part in chance.choice(templates):
+        if isinstance(part, str):
+            pieces.append(part)
+        elif isinstance(part, list):
+            chance.shuffle(words := part.copy())
+            pieces.append(" ".join(words))
+        elif part[0] != "link":
+            pieces.append(f'"{path}"' if part[0] == "self" else '"/asset"')
+        elif (links := links + 1) % 5 == 0:
+            pieces.append(f'"/s{links % 7}/{chance.getrandbits(40):x}.html"')
+        else:
+            other = f"http://{chance.choice(hosts)}" if links % 20 == 1 else ""
+            pieces.append(f'"{other}/menu/{chance.randrange(KNOWN_PAGES)}.html"')
+    return gzip.compress("".join(pieces).encode(), 1)
+
+
+async def _serve(count, port, latency, pipe):
+    found, hosts, log = templates(), [f"{address}:{port}" for address in addresses(count)], []
+
+    async def answer(request):
+        started = time.time()
+        if request.path == "/robots.txt":
+            response = web.Response(text="User-agent: *\nDisallow: /private/\n")
+        else:
+            headers = {"Content-Type": "text/html; charset=utf-8", "Content-Encoding": "gzip"}
+            response = web.Response(body=render(found, hosts, request.host, request.path), headers=headers)
+        await asyncio.sleep(started + latency - time.time())
+        log.append((request.host, request.path, started, time.time()))
+        return response
+
+    server, loop = web.Server(answer, access_log=None), asyncio.get_running_loop()
+    await loop.create_server(server, addresses(count), port)
+    pipe.send(hosts)
+    while await asyncio.to_thread(pipe.recv):
+        pipe.send(log)
+        log = []
+
+
+def _main(*arguments):
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    uvloop.run(_serve(*arguments))
+
+
+@contextmanager
+def closed_web(count, latency=0.0):
+    """Yields the front pages' URLs, and a function that takes the log: (host, path, started, ended) rows."""
+    corpus()
+    ours, theirs = multiprocessing.Pipe()
+    process = multiprocessing.get_context("spawn").Process(target=_main, args=(count, free_port(), latency, theirs))
+    process.start()
+
+    def take_log():
+        ours.send(True)
+        return ours.recv()
+
+    try:
+        yield [f"http://{host}/" for host in ours.recv()], take_log
+    finally:
+        process.kill()
+        process.join()

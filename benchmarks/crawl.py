@@ -1,0 +1,154 @@
+"""Pages per CPU-second beside the peers, a worker's memory, and the rate under politeness."""
+
+import argparse
+import os
+import subprocess
+import sys
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+import psutil
+
+from benchmarks.closed_web import closed_web
+from benchmarks.common import ROOT, scratch_store, server_cpu, table
+
+HOSTS = 100
+INDEXER = (
+    "import threading; from kuhcrawl import config, store; from kuhcrawl.search import indexer;"
+    "indexer.run(store.open_store(config.load()), threading.Event())"
+)
+PEERS = {
+    "floor": "Scrapy fetching only",
+    "stock": "stock CrawlSpider, stores nothing",
+    "crawlee": "Crawlee ParselCrawler, links only",
+    "full": "CrawlSpider, scrapy-redis, extruct, trafilatura, MongoDB, Meilisearch",
+}
+
+
+@dataclass
+class Result:
+    log: list
+    crawler_cpu: float
+    other_cpu: dict
+    peak_mb: float
+
+    @property
+    def pages(self):
+        return [row for row in self.log if row[1] != "/robots.txt"]
+
+    @property
+    def crawler_rate(self):
+        return len(self.pages) / self.crawler_cpu
+
+    @property
+    def system_rate(self):
+        return len(self.pages) / (self.crawler_cpu + sum(self.other_cpu.values()))
+
+
+def measure(store, command, take_log, **settings):
+    """Run one crawler to its end. Its CPU includes its start and its exit."""
+    env = os.environ | {"KUHCRAWL_ALLOW_PRIVATE": "1"} | {f"KUHCRAWL_{k.upper()}": v for k, v in settings.items()}
+    before = server_cpu(store)
+    with (store.config.home / "crawler.log").open("w+") as output:
+        child = subprocess.Popen([sys.executable, "-m", *command], cwd=ROOT, env=env, stdout=output, stderr=output)
+        _, status, usage = os.wait4(child.pid, 0)
+        output.seek(0)
+        assert status == 0, output.read()
+    others = {name: seconds - before[name] for name, seconds in server_cpu(store).items()}
+    peak_mb = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Result(take_log(), usage.ru_utime + usage.ru_stime, others, peak_mb)
+
+
+def seeds_file(store, seeds):
+    path = store.config.home / "seeds.txt"
+    path.write_text("\n".join(seeds))
+    return path
+
+
+def drill(store, seeds, pages):
+    return ["scrapy", "crawl", "drill", f"-aseeds={seeds_file(store, seeds)}", f"-athreshold={pages // len(seeds)}"]
+
+
+def kuhcrawl(seeds, pages, take_log, *, own_indexer, **settings):
+    with scratch_store() as store:
+        indexer = None if own_indexer else subprocess.Popen([sys.executable, "-c", INDEXER], cwd=ROOT)
+        try:
+            result = measure(store, drill(store, seeds, pages), take_log, **settings)
+            if indexer:
+                result.other_cpu["indexer"] = sum(psutil.Process(indexer.pid).cpu_times()[:2])
+        finally:
+            if indexer:
+                indexer.kill()
+                indexer.wait()
+        live = store.db.pages.count_documents({"state": "live", "dirty": None})
+        assert live > 0.85 * len(result.pages), f"only {live} of {len(result.pages)} pages were indexed"
+    return result
+
+
+def peer(name, seeds, pages, take_log):
+    with scratch_store() as store:
+        return measure(store, ["benchmarks.peers", name, str(pages), str(seeds_file(store, seeds))], take_log)
+
+
+def speed(pages, runs):
+    results = defaultdict(list)
+    with closed_web(HOSTS) as (seeds, take_log):
+        for _ in range(runs):
+            results["kuhcrawl, indexer beside it"].append(kuhcrawl(seeds, pages, take_log, own_indexer=False))
+            results["kuhcrawl, indexing by itself"].append(kuhcrawl(seeds, pages, take_log, own_indexer=True))
+            for name, label in PEERS.items():
+                results[label].append(peer(name, seeds, pages, take_log))
+    crawler = {label: median(result.crawler_rate for result in found) for label, found in results.items()}
+    system = {label: median(result.system_rate for result in found) for label, found in results.items()}
+    table(
+        [f"{pages:,} pages, median of {runs}", "pages per CPU-second: crawler", "with all servers", "peak MB"],
+        [[label, crawler[label], system[label], median(r.peak_mb for r in results[label])] for label in results],
+    )
+    ratios = [
+        [label, *(crawler[label] / crawler[PEERS[name]] for name in ("stock", "crawlee")), system[label] / system[PEERS["full"]]]
+        for label in list(results)[:2]
+    ]  # fmt: skip
+    table(["times", "CrawlSpider (target 3)", "Crawlee (1.6)", "the full stack (4)"], ratios)
+
+
+def memory(pages):
+    with closed_web(HOSTS) as (seeds, take_log):
+        short, long = (kuhcrawl(seeds, size, take_log, own_indexer=True) for size in (pages, 10 * pages))
+    rows = [[len(result.pages), result.peak_mb, result.crawler_rate, result.system_rate] for result in (short, long)]
+    table(["pages", "peak MB (target: under 300, within 10%)", "pages per CPU-second", "with all servers"], rows)
+
+
+def politeness(servers, latency=0.3, delay=1.0):
+    with closed_web(servers, latency) as (seeds, take_log):
+        result = kuhcrawl(seeds, 3 * servers, take_log, own_indexer=True, delay=str(delay))
+    by_host = defaultdict(list)
+    for host, _, started, ended in result.log:
+        by_host[host].append((started, ended))
+    gaps = [later[0] - earlier[1] for rows in by_host.values() for earlier, later in pairwise(sorted(rows))]
+    rate = len(result.pages) / (max(row[3] for row in result.log) - min(row[2] for row in result.log))
+    limits = [servers / (latency + delay), result.crawler_rate]
+    table(
+        ["servers", "pages/s", "politeness limit", "CPU limit", "share of the lower (target 0.85)", "breaches"],
+        [[servers, rate, *limits, rate / min(limits), sum(gap < delay for gap in gaps)]],
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="speed, memory or politeness; all by default")
+    parser.add_argument("--quick", action="store_true")
+    options = parser.parse_args()
+    pages, runs, servers = (500, 1, 300) if options.quick else (2000, 3, 2000)
+    parts = {
+        "speed": lambda: speed(pages, runs),
+        "memory": lambda: memory(pages),
+        "politeness": lambda: politeness(servers),
+    }
+    for name in options.parts or parts:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()

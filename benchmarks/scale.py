@@ -1,0 +1,118 @@
+"""Whether costs stay flat: the same work on a store with 10 million links and 700,000 feeds, and on a tenth of that."""
+
+import argparse
+import gzip
+import time
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from statistics import median
+
+import redis
+
+from benchmarks.closed_web import closed_web, render, templates
+from benchmarks.common import scratch_store, server_cpu, table
+from benchmarks.crawl import HOSTS, drill, measure
+from kuhcrawl import urls
+from kuhcrawl.extract.page import read_page
+from kuhcrawl.store import feeds, links, migrations, pages
+from kuhcrawl.visit import Task, Visit, now
+
+LINKS_PER_SITE = 20
+LINKS_PER_PAGE = 20  # Stored pages, for the duplicate lookup.
+
+
+def _generate(store, collection, count, fields):
+    """MongoDB makes the documents itself, from `$n`: sending millions from Python would take far longer."""
+    store.db[collection].drop()
+    store.db.aggregate([
+        {"$documents": [{"high": {"$range": [0, count, 1000]}}]}, {"$unwind": "$high"},
+        {"$project": {"n": {"$range": ["$high", {"$add": ["$high", 1000]}]}}}, {"$unwind": "$n"},
+        {"$replaceWith": fields}, {"$out": collection},
+    ])  # fmt: skip
+
+
+def fill(store, link_count, feed_count, port, marks):
+    def site(per_site):
+        return {"$concat": ["b", {"$toString": {"$floor": {"$divide": ["$n", per_site]}}}, ".example"]}
+
+    def located(per_site, folder):
+        key = {"$concat": [site(per_site), f":{port}/{folder}/an-article-number-", {"$toString": "$n"}]}
+        return {"_id": key, "url": {"$concat": ["http://", key]}, "site": site(per_site)}
+
+    points, moment = {"$multiply": [10, {"$rand": {}}]}, now()
+    found = {"found_on": {"$concat": ["http://", site(LINKS_PER_SITE), "/"]}, "found_at": moment}
+    _generate(store, "links", link_count, located(LINKS_PER_SITE, "a") | {"state": "new", "score": points} | found)
+    rest = {"track": "slow", "profiles": [], "spent": 0, "promise": points}
+    _generate(store, "sites", link_count // LINKS_PER_SITE, {"_id": site(1)} | rest)
+    _generate(store, "feeds", feed_count, located(2, "f") | {"state": "live", "next_poll": moment, "found_on": []})
+    hashed = {"$toHashedIndexKey": {"$add": [{"$multiply": ["$n", 1000]}, "$$this"]}}
+    page = {"state": "live", "fetched_at": moment, "marks": {"$map": {"input": {"$range": [0, marks]}, "in": hashed}}}
+    _generate(store, "pages", link_count // LINKS_PER_PAGE, located(1, "p") | page)
+    store.db.meta.delete_one({"_id": "schema"})
+    migrations.migrate(store.db)
+    store.db.client.admin.command("fsync")
+
+
+@contextmanager
+def cpu_ms(store, figures, name, units):
+    """CPU of this process and of MongoDB, per unit."""
+    started = time.process_time() + server_cpu(store)["mongo"]
+    yield
+    figures.setdefault(name, []).append(1000 * (time.process_time() + server_cpu(store)["mongo"] - started) / units)
+
+
+def fresh_visits(found, name, count):
+    for n in range(count):
+        url = f"http://{name}-{n}.example/"
+        body = gzip.decompress(render(found, ["a.example"], url, "/"))
+        yield Visit(Task(url, key=urls.key(url)), 200, body=body, page=read_page(body, url))
+
+
+def measure_size(link_count, feed_count, crawled, runs):
+    figures, found = {}, templates()
+    with closed_web(HOSTS * runs) as (seeds, take_log), scratch_store() as store:
+        pages.save(store, fresh_visits(found, "sample", 50))
+        marks = round(median(len(page["marks"]) for page in store.db.pages.find({"state": "live"})))
+        fill(store, link_count, feed_count, seeds[0].rstrip("/").rpartition(":")[2], marks)
+        Path(store.config.hosts_file).write_text(f"{urls.host(seeds[0])} *\n")
+        store.db.command("profile", 1, filter={"planSummary": "COLLSCAN", "docsExamined": {"$gt": 1000}})
+        for run in range(runs):
+            discovery = ["scrapy", "crawl", "discovery", f"-alimit={crawled // 2}"]
+            for name, command in (("drill", drill(store, seeds[run::runs], crawled)), ("discovery", discovery)):
+                result = measure(store, command, take_log)
+                cost = result.crawler_cpu + result.other_cpu["mongo"] + result.other_cpu["redis"]
+                figures.setdefault(f"CPU ms per page, {name}", []).append(1000 * cost / len(result.pages))
+            with cpu_ms(store, figures, "CPU ms per refill of 500 sites and 2,000 feeds", 3):
+                for _ in range(3):
+                    for site in links.promising_sites(store, 3, "none", set(), 500):
+                        list(islice(links.unvisited(store, site["_id"]), 20))
+                    list(feeds.due(store, limit=2000))
+            visits = list(fresh_visits(found, f"run{run}", 300))
+            with cpu_ms(store, figures, "CPU ms per duplicate lookup and write", len(visits)):
+                for start in range(0, len(visits), 50):
+                    pages.save(store, visits[start : start + 50])
+        with redis.Redis.from_url(store.servers.redis_url) as client:
+            figures["Redis, peak MB"] = [client.info("memory")["used_memory_peak"] / 2**20]
+        figures["collection scans"] = [store.db.system.profile.count_documents({})]
+        stats = store.db.command("collStats", "links")
+        figures["bytes on disk per link"] = [(stats["storageSize"] + stats["totalIndexSize"]) / stats["count"]]
+    return {name: median(values) for name, values in figures.items()}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true")
+    link_count, feed_count, crawled, runs = (
+        (200_000, 20_000, 200, 1) if parser.parse_args().quick else (10**7, 700_000, 600, 3)
+    )
+    small = measure_size(link_count // 10, feed_count // 10, crawled, runs)
+    large = measure_size(link_count, feed_count, crawled, runs)
+    table(
+        ["", f"{link_count // 10:,} links", f"{link_count:,} links", "ratio (target: at most 1.3)"],
+        [[name, small[name], large[name], large[name] / small[name] if small[name] else ""] for name in small],
+    )
+
+
+if __name__ == "__main__":
+    main()
