@@ -25,7 +25,7 @@ _MULTIBYTE = ("cp932", "shift", "euc", "gb", "big5", "cp949", "cp950")
 _ALPHABETS = tuple(
     frozenset(letters + letters.upper())
     for letters in (
-        "äöüßé", "æøåéóòô", "åäöéšž", "àâæçéèêëîïôœùûüÿ", "áéíóúüñ", "àèéìíòóù", "áâãàçéêíóôõú", "áéíóúèëïöü",
+        "äöüßé", "æøåéóòô", "åäöéšž", "àâçéèêëîïôœùûüÿ", "áéíóúüñ", "àèéìíòóù", "áâãàçéêíóôõú", "áéíóúèëïöü",
         "áðéíóúýþæö", "áčďéěíňóřšťúůýž", "áäčďéíĺľňóôŕšťúýž", "ąćęłńóśźż", "áéíóöőúüű", "čćđšž", "ăâîşţ",
         "äöõüšž", "ąčęėįšųūž", "āčēģīķļņšūž", "çğıİöşüâ", "абвгдеёжзийклмнопрстуфхцчшщъыьэюяіїєґў",
     )
@@ -89,7 +89,9 @@ def _choose(body: bytes, content_type: str) -> str:
     for encoding in (*declared, "cp1252", detected, *_USUAL):
         if encoding and encoding not in scores and not encoding.startswith("utf"):
             # Servers declare Latin-1 by default; any other declaration was somebody's choice.
-            trust = 0.25 if encoding in declared and encoding != "cp1252" else 0.1 if encoding == "cp1252" else 0
+            trust = (0.1 if encoding == "cp1252" else 0.25) if encoding in declared else 0
+            if encoding == "cp1252" and not trust:  # The likeliest, by as much as one letter is worth.
+                trust = min(0.1, 1 / (len(sample) - len(sample.translate(None, _HIGH))))
             score = _plausibility(sample.decode(encoding, "replace"))
             if encoding.startswith(_MULTIBYTE):
                 text = body.decode(encoding, "replace")

@@ -28,6 +28,7 @@ VERSION = 1  # Raise it when a change should reach stored pages: `kuhcrawl reext
 MAX_KEYWORDS = 50
 
 _SUBJECT = re.compile(r"Article|Posting|Report|Recipe|Review$|HowTo$|Page$")
+_NO_PROSE = frozenset(("pre", "td", "th", "dt", "h2", "h3", "h4", "h5", "h6"))  # These repeat words by nature.
 _STORED = (
     "title", "description", "text", "language", "author", "published", "keywords", "tags", "canonical", "bk",
     "microdata", "cards", "addresses", "profiles", "encoding", "content_hash", "noindex", "spam",
@@ -104,10 +105,10 @@ def _evidence(layout: Layout, main: list[Block]) -> Evidence:
         return "\n".join(" ".join(block.text[:10_000].split()) for block in blocks)
 
     hidden = [box for box in layout.boxes if box.role >= HIDDEN][-50:]
+    unlinked = [block for block in main if block.linked < block.size / 2]
     return Evidence(
-        paragraphs=[
-            block.text for block in main if block.linked < block.size / 2 and block.tag not in ("pre", "td", "th")
-        ],
+        statements=[block.text for block in unlinked],
+        paragraphs=[block.text for block in unlinked if block.tag not in _NO_PROSE],
         hidden=[text(layout.blocks[box.start : min(box.end, box.start + 200)]) for box in hidden if box.role == HIDDEN],
         concealed=[
             text(layout.blocks[box.start : min(box.end, box.start + 200)]) for box in hidden if box.role == CONCEALED

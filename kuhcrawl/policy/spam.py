@@ -50,7 +50,8 @@ _SAMPLE_CHARS = 4000
 class Evidence:
     """How a page shows its text."""
 
-    paragraphs: list[str]  # Of the main text, without lists of links, tables and code.
+    statements: list[str]  # The main text without its lists of links.
+    paragraphs: list[str]  # The same, also without headings, tables and code.
     hidden: list[str]  # The text of each element that is not displayed.
     concealed: list[str]  # The text of each element that a trick makes invisible.
     linked: str  # The text of lists of links.
@@ -58,8 +59,9 @@ class Evidence:
 
 def broken_rule(page: Page, url: str, evidence: Evidence) -> str | None:
     """`soft_404`, `parked_domain`, `hidden_text`, `link_farm`, `keyword_stuffing`, or None."""
-    size = sum(map(len, evidence.paragraphs)) if len(page.text) > 1000 else len(page.text)
-    lines = [page.title.lower(), *page.text[:1000].lower().split("\n")]
+    size = min(len(page.text), sum(len(text.strip()) for text in evidence.statements))
+    said = evidence.statements[:30] if size < 4000 else []
+    lines = [page.title.lower(), *(" ".join(text[:1000].lower().split()) for text in said)]
     if size < 4000 and _says_not_found(lines, size):
         return "soft_404"
     if size < 1000 and any(_PARKED.search(line) for line in (lines if size < 600 else lines[:2])):
@@ -70,8 +72,8 @@ def broken_rule(page: Page, url: str, evidence: Evidence) -> str | None:
         return "hidden_text"
     if len(page.links) >= 30 and _is_farm(page, url, evidence):
         return "link_farm"
-    longest = max(evidence.paragraphs, key=len, default="")
-    prose = "\n".join(evidence.paragraphs)
+    longest = max(evidence.paragraphs, key=len, default="")[:_SAMPLE_CHARS].replace("\n", " ")
+    prose = "\n".join(text[:_SAMPLE_CHARS].replace("\n", " ") for text in evidence.paragraphs[:200])
     if _is_stuffed(prose) or (len(prose) > len(longest) > 600 and _is_stuffed(longest)):
         return "keyword_stuffing"
     return None
@@ -95,7 +97,8 @@ def _is_stuffed(text: str) -> bool:
         return False
     selling = len(_wares(words)) >= max(6, len(words) / 12)
     if not selling:
-        text = " ".join(dict.fromkeys(" ".join(_WORD.findall(each)) for each in _SENTENCE.findall(text)))
+        long_lines = "\n".join(line for line in text.split("\n") if line.count(" ") >= 8)
+        text = " ".join(dict.fromkeys(" ".join(_WORD.findall(each)) for each in _SENTENCE.findall(long_lines)))
     words = _WORD.findall(text)
     if len(words) < 40 or "lorem" in words:
         return False

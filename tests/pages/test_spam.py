@@ -40,6 +40,8 @@ def links(label):
         (html(["Sorry, we couldn’t find that page."], title="Zoo"), "soft_404"),
         (html(STORY, title="Page not found"), "soft_404"),
         (html(STORY), None),
+        (html([], around="{}<li><a href=1>Installing</a><li><a href=2>When a file is not found</a>"), None),
+        (html(["This domain is for sale."], around="{}" + links(lambda name: f"All on {name}")), "parked_domain"),
         (html([], around=links(str.title)), None),
         (html([], around="".join(f"<li><a href=/c{n}>Chapter {n}</a>" for n in range(300))), None),
         (html(["Row, row, row your boat, gently down the stream."] * 20), None),
