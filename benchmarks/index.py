@@ -27,7 +27,8 @@ def cost(store, build):
     """Megabytes on disk, and the CPU-seconds of the servers and of subprocesses."""
 
     def used():
-        meili.finish(store, [task["uid"] for task in meili.call(store, "GET", "/tasks?limit=1")["results"]])
+        with meili.client(store) as client:
+            meili.finish(store, [task.uid for task in client.get_tasks({"limit": 1}).results])
         disk = sum(file.stat().st_blocks for file in store.config.home.glob("services/meili/*/indexes/*/data.mdb"))
         cpu = sum(server_cpu(store).values()) + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         return disk * 512 / 1e6, cpu, time.monotonic()

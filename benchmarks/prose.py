@@ -10,12 +10,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from subprocess import DEVNULL
 
+import orjson
 import urllib3
 from resiliparse.extract.html2text import extract_plain_text
 
 from benchmarks.common import corpus
 from kuhcrawl import urls
-from kuhcrawl.search import meili
+from kuhcrawl.search import meili, multisearch
 from kuhcrawl.search.words import languages_of, split
 from kuhcrawl.visit import now
 from tests.waiting import free_port
@@ -59,14 +60,15 @@ def store_pages(store, documents):
 def index_raw(store, documents):
     """The text as it is, in a Meilisearch index with the stock settings but for a language filter."""
     settings = {"searchableAttributes": ["title", "text"], "filterableAttributes": ["language"]}
-    meili.finish(store, [meili.enqueue(store, "PATCH", f"/indexes/{RAW}/settings", settings)])
+    with meili.index(store, RAW) as index:
+        meili.finish(store, [index.update_settings(settings).task_uid])
     for start in range(0, len(documents), RAW_BATCH):
         batch = [page | {"id": number} for number, page in enumerate(documents[start : start + RAW_BATCH], start)]
-        meili.finish(store, meili.write(store, RAW, batch, []))
+        meili.finish(store, meili.write(store, RAW, list(map(orjson.dumps, batch)), []))
 
 
 def search_raw(store, text, **options):
-    return meili.call(store, "POST", f"/indexes/{RAW}/search", {"q": text, "limit": 10, **options})["hits"]
+    return multisearch.ask(store, [{"indexUid": RAW, "q": text, "limit": 10, **options}])[0]["hits"]
 
 
 @contextmanager

@@ -6,4 +6,5 @@ from kuhcrawl.store import Store
 
 def ping(store: Store) -> str:
     """Meilisearch's version. Raises `Unreachable`."""
-    return str(meili.call(store, "GET", "/version")["pkgVersion"])
+    with meili.client(store) as client:
+        return client.get_version()["pkgVersion"]

@@ -4,14 +4,16 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from datetime import timedelta
 from typing import TypeVar
 
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.search import meili, schema
 from kuhcrawl.search.writer import turn
 from kuhcrawl.store import Store, documents, reaching_mongo
+from kuhcrawl.visit import now
 
-POLL_SECONDS, CHECK_SECONDS, LONGEST_REST_SECONDS, PATIENCE_SECONDS = 0.1, 2.0, 3.0, 15.0
+POLL_SECONDS, CHECK_SECONDS, LONGEST_REST_SECONDS, PATIENCE_SECONDS, TIDY_SECONDS = 0.1, 2.0, 3.0, 15.0, 3600
 
 Answer = TypeVar("Answer")
 logger = logging.getLogger(__name__)
@@ -49,13 +51,16 @@ def prepare(store: Store) -> None:
 
 def run(store: Store, stop: threading.Event) -> None:
     """Keep the index up to date until `stop` is set, through any outage."""
-    checked, complaint = 0.0, ""
+    checked, tidied, complaint = 0.0, time.monotonic(), ""
     while not stop.is_set():
         started, rest = time.monotonic(), POLL_SECONDS
         try:
             with reaching_mongo():
                 if due := started - checked > CHECK_SECONDS:
                     checked = started
+                if started - tidied > TIDY_SECONDS:
+                    tidied = started
+                    meili.forget_tasks(store, now() - timedelta(seconds=TIDY_SECONDS))
                 if documents.newest_token(store) or (due and not schema.is_current(store)):
                     # Resting lets a crawl's pages gather into fewer batches. A lone change never waits for it.
                     count = _step(store, stop) or 0

@@ -16,7 +16,8 @@ from kuhcrawl.search.request import MAX_RESULTS, PAGE_SIZE, Filter
 from kuhcrawl.store import documents
 
 HEAD = 40  # Of a large set, so many are ranked here. The rest follow in Meilisearch's order.
-RELAXED_SHARE = 0.4  # Of the best score, which a document without some of the words must reach.
+FOREIGN = 0.7  # For a document in another language than the query.
+RELAXED_SHARE = 0.3  # Of the best score, which a document without some of the words must reach.
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Matcher:
     shelf: Shelf
     readings: list[Reading]
     weights: dict[str, float]  # By word
+    spoken: list[str]  # The languages that the query seems to be in.
     filters: list[Filter]
     sift: Callable[[list[Document]], list[Document]] | None  # For conditions that Meilisearch cannot check.
     by_date: bool
@@ -110,6 +112,7 @@ class Matcher:
             wanted.update(dict.fromkeys(reading.languages, words))
         for hit in hits:
             hit["match"] = ranking.match(hit, wanted[hit["analyser"]])
+            hit["match"] *= FOREIGN if self.spoken and hit["analyser"] not in self.spoken else 1
         return [hit for hit in hits if hit["match"]]
 
     def _has_all(self, hit: Document) -> bool:

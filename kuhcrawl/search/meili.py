@@ -1,19 +1,28 @@
-"""Meilisearch over HTTP, using only what all versions from 1.5 on have.
-
-The official client cannot send a multi-search to 1.5, and costs more per call than most of our queries do.
-"""
+"""Meilisearch's indexes, documents and tasks, through its client. Only what all versions from 1.5 on have is used."""
 
 import time
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
 from functools import cache
 from typing import Any
 
-import orjson
-import urllib3
+import requests
+from meilisearch import Client
+from meilisearch._httprequests import HttpRequests
+from meilisearch.errors import MeilisearchApiError, MeilisearchError
+from meilisearch.index import Index
 
 from kuhcrawl.errors import BadInput, Unreachable
 from kuhcrawl.model import Document
 from kuhcrawl.store import Store
+
+TIMEOUT_SECONDS = 30
+NO_ANSWER = "Meilisearch does not answer. Check KUHCRAWL_MEILI_URL, or run `kuhcrawl services start`."
+
+# What the client recommends instead, deleting by a filter, would need the ids in a facet.
+warnings.filterwarnings("ignore", "The use of ids is depreciated")
 
 
 class Missing(Unreachable):
@@ -25,78 +34,110 @@ def live(store: Store) -> str:
     return store.config.namespace
 
 
-def call(store: Store, method: str, path: str, body: object = None) -> Any:
-    url = store.servers.meili_url.rstrip("/")
-    headers = {"Authorization": f"Bearer {store.servers.meili_key}", "Content-Type": "application/json"}
+def address(store: Store) -> str:
+    if not store.servers.meili_url.startswith(("http://", "https://")):
+        raise BadInput("KUHCRAWL_MEILI_URL is malformed. Write it like http://host:7700.")
+    return store.servers.meili_url.rstrip("/")
+
+
+@contextmanager
+def client(store: Store) -> Iterator[Client]:
+    """A client whose failures become `Unreachable`."""
+    made = Client(address(store), store.servers.meili_key, timeout=TIMEOUT_SECONDS)
+    made.http = made.task_handler.http = _Direct(made.config)
     try:
-        response = _pool().request(method, url + path, None if body is None else orjson.dumps(body), headers=headers)
-        answer = orjson.loads(response.data)
-    except (urllib3.exceptions.LocationValueError, urllib3.exceptions.URLSchemeUnknown):
-        raise BadInput("KUHCRAWL_MEILI_URL is malformed. Write it like http://host:7700.") from None
-    except (urllib3.exceptions.HTTPError, orjson.JSONDecodeError):
-        raise Unreachable(
-            "Meilisearch does not answer. Check KUHCRAWL_MEILI_URL, or run `kuhcrawl services start`."
-        ) from None
-    if response.status in (401, 403):
-        raise Unreachable("Meilisearch turned the key down. Check KUHCRAWL_MEILI_KEY.")
-    if response.status >= 400:
-        raise _failure(answer)
-    return answer
+        yield made
+    except MeilisearchApiError as error:
+        raise failure({"code": error.code, "message": error.message}) from None
+    except (MeilisearchError, requests.RequestException, ValueError):
+        raise Unreachable(NO_ANSWER) from None
 
 
-def search(store: Store, queries: list[Document]) -> list[Document]:
-    """The answers to several queries, in one round trip."""
-    return list(call(store, "POST", "/multi-search", {"queries": queries})["results"]) if queries else []
-
-
-def enqueue(store: Store, method: str, path: str, body: object = None) -> int:
-    return int(call(store, method, path, body)["taskUid"])
+@contextmanager
+def index(store: Store, name: str) -> Iterator[Index]:
+    with client(store) as made:
+        found = made.index(name)
+        found.http = made.http
+        yield found
 
 
 def finish(store: Store, tasks: list[int]) -> None:
-    """Wait until these tasks have succeeded."""
+    """Wait until these tasks have succeeded. The client's own waiting takes a failure for an end like any other."""
     started = time.monotonic()
-    for task in tasks:
-        while (found := call(store, "GET", f"/tasks/{task}"))["status"] in ("enqueued", "processing"):
-            time.sleep(min(0.01 + (time.monotonic() - started) / 8, 0.5))
-        if found["status"] != "succeeded":
-            raise _failure(found["error"] or {"message": "the task was cancelled"})
+    with client(store) as made:
+        for task in tasks:
+            while (found := made.get_task(task)).status in ("enqueued", "processing"):
+                time.sleep(min(0.02 + (time.monotonic() - started) / 5, 0.5))
+            if found.status != "succeeded":
+                raise failure(found.error or {"message": "The task was cancelled."})
 
 
-def write(store: Store, index: str, documents: Sequence[Document | orjson.Fragment], removed: list[str]) -> list[int]:
-    """Start to replace and remove documents."""
+def write(store: Store, name: str, documents: list[bytes], removed: list[str]) -> list[int]:
+    """Start to remove documents by their ids, and to replace others, given as JSON."""
     tasks = []
-    if removed:
-        tasks.append(enqueue(store, "POST", f"/indexes/{index}/documents/delete-batch", removed))
-    if documents:
-        tasks.append(enqueue(store, "POST", f"/indexes/{index}/documents?primaryKey=id", documents))
-    return tasks
+    with index(store, name) as found:
+        if removed:
+            tasks.append(found.delete_documents(list(removed)))
+        if documents:
+            tasks.append(found.add_documents_ndjson(b"\n".join(documents), "id"))
+    return [task.task_uid for task in tasks]
 
 
-def count(store: Store, index: str) -> int:
-    return int(call(store, "GET", f"/indexes/{index}/stats")["numberOfDocuments"])
+def swap(store: Store, one: str, other: str) -> None:
+    with client(store) as made:
+        finish(store, [made.swap_indexes([{"indexes": [one, other]}]).task_uid])
 
 
-def document(store: Store, index: str, identifier: str) -> Document | None:
+def drop(store: Store, name: str) -> int:
+    with client(store) as made:
+        return made.delete_index(name).task_uid
+
+
+def count(store: Store, name: str) -> int:
+    with index(store, name) as found:
+        return found.get_stats().number_of_documents
+
+
+def document(store: Store, name: str, identifier: str) -> Document | None:
     try:
-        return dict(call(store, "GET", f"/indexes/{index}/documents/{identifier}"))
+        with index(store, name) as found:
+            return dict(found.get_document(identifier))
     except Missing:
         return None
 
 
-def indexes(store: Store, prefix: str) -> list[Document]:
-    return [index for index in call(store, "GET", "/indexes?limit=10000")["results"] if index["uid"].startswith(prefix)]
+def indexes(store: Store, prefix: str) -> dict[str, datetime]:
+    """The indexes whose names start like this, and when each last changed."""
+    with client(store) as made:
+        found: Any = made.get_raw_indexes({"limit": 10_000})
+    return {
+        it["uid"]: datetime.fromisoformat(it["updatedAt"]) for it in found["results"] if it["uid"].startswith(prefix)
+    }
 
 
-def _failure(error: Document) -> Unreachable:
+def forget_tasks(store: Store, before: datetime) -> None:
+    """Meilisearch would keep a million finished tasks on its disk."""
+    with client(store) as made:
+        made.delete_tasks({"indexUids": [live(store)], "beforeFinishedAt": f"{before:%Y-%m-%dT%H:%M:%SZ}"})
+
+
+def failure(error: Document) -> Unreachable:
     if error.get("code") in ("index_not_found", "document_not_found"):
         return Missing("The search index is being built. Try again shortly, or run `kuhcrawl reindex`.")
+    if error.get("code") in ("invalid_api_key", "missing_authorization_header"):
+        return Unreachable("Meilisearch turned the key down. Check KUHCRAWL_MEILI_KEY.")
     return Unreachable(f"Meilisearch failed: {' '.join(str(error.get('message')).split())[:300]} See its log.")
 
 
+class _Direct(HttpRequests):
+    """By itself, the client would go through the crawler's `http_proxy`, and connect anew for each call."""
+
+    def send_request(self, http_method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        return super().send_request(getattr(_session(), http_method.__name__), *arguments, **options)
+
+
 @cache
-def _pool() -> urllib3.PoolManager:
-    # One more try, since a restart closes the pooled connections. All our calls are safe to repeat but for a swap,
-    # and an index that was swapped twice bears the wrong stamp and is rebuilt.
-    retries = urllib3.Retry(total=1, allowed_methods=None, redirect=False)
-    return urllib3.PoolManager(maxsize=16, retries=retries, timeout=urllib3.Timeout(connect=2, read=30))
+def _session() -> requests.Session:
+    session = requests.Session()
+    session.trust_env = False
+    return session

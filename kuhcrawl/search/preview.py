@@ -1,7 +1,7 @@
 """An index of what the waiting deliveries would change. It is apart from the live one, so nothing in it can leak."""
 
 from collections import defaultdict
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import orjson
 from xxhash import xxh3_64_hexdigest
@@ -24,16 +24,15 @@ def prepare(store: Store, source: str | None) -> tuple[str, set[str]]:
         by_key[listing["key"]].append(listing)
     hidden, keys = {*going, *(listing.get("_id") for listing in added)}, sorted(by_key)
     vocabulary = Vocabulary(topics.expansions(store))
-    found: list[Document] = []
+    found: list[bytes] = []
     for some in (keys[start : start + 1000] for start in range(0, len(keys), 1000)):
         for facts in documents.facts(store, some, [listing for key in some for listing in by_key[key]], hidden):
-            found += filter(None, [merge(facts, vocabulary)])
+            found += map(orjson.dumps, filter(None, [merge(facts, vocabulary)]))
     prefix = f"{meili.live(store)}--preview-"
-    index = prefix + xxh3_64_hexdigest(orjson.dumps([found, schema.stamp(store, "")]))
-    known = {known["uid"]: datetime.fromisoformat(known["updatedAt"]) for known in meili.indexes(store, prefix)}
-    for name in known.keys() - {index}:
-        if known[name] < now() - KEPT_FOR:
-            meili.enqueue(store, "DELETE", f"/indexes/{name}")
+    index = prefix + xxh3_64_hexdigest(b"".join([*found, schema.stamp(store, "").encode()]))
+    for name, changed in meili.indexes(store, prefix).items():
+        if name != index and changed < now() - KEPT_FOR:
+            meili.drop(store, name)
     schema.create(store, index)
     if meili.count(store, index) != len(found):
         for start in range(0, len(found), 10_000):

@@ -67,8 +67,9 @@ def _search(store: Store, query: Query, wording: Wording) -> Document:
         sift = (
             (lambda hits: snippets.sift(store, hits, wording)) if wording.phrases or wording.without or extra else None
         )
+        spoken = words.languages_of(typed, least=1) if len(typed) > 2 else []
         enough = PAGE_SIZE if len(wording.words) >= SENTENCE_WORDS else 1
-        matches = Matcher(shelf, readings, weights, filters, sift, query.sort == "date").find(enough, end)
+        matches = Matcher(shelf, readings, weights, spoken, filters, sift, query.sort == "date").find(enough, end)
     hits = matches.hits[(query.page - 1) * PAGE_SIZE : end]
     related = _related(matches, hits, [*weights, *words.split(query.topic or "")])
     barred = tuple(suggest.barred(store)) if related or meant else ()
@@ -112,7 +113,9 @@ def _shown(store: Store, hits: list[Document], typed: list[str]) -> list[Documen
     texts, shown = snippets.texts(store, hits), []
     for hit in hits:
         content = [word for word in typed if word not in words.stop_words(hit["analyser"])]
-        snippet, highlights = snippets.snippet(texts[hit["id"]].strip(), content or typed, hit["analyser"])
+        snippet, highlights = snippets.snippet(
+            snippets.beneath(hit["title"], texts[hit["id"]]), content or typed, hit["analyser"]
+        )
         date = datetime.fromtimestamp(0, UTC) + timedelta(seconds=hit["date"]) if "date" in hit else None
         shown.append({
             "url": hit["url"], "title": hit["title"] or hit["url"], "snippet": snippet, "highlights": highlights,

@@ -10,7 +10,8 @@ from kuhcrawl.search import terms
 
 INFLECTED = 0.8  # What a word counts for where the document has it only in another form.
 WHOLE_TITLE = 1.3
-COVERAGE = 0.5  # How much a document loses for the words that it lacks, so that one word in a title does not win.
+# So that one word of a question in a title does not win: a cap on its weight, and a loss for the words that are lacking.
+MOST_IN_LONG_QUERY, COVERAGE = 2.0, 0.5
 LISTED, VALUE, FRESHNESS, LINKS, DEMOTED = 0.04, 0.16, 0.04, 0.04, 0.4
 HALF_LIFE_SECONDS = 90 * 86400
 PER_SITE = 4
@@ -29,13 +30,14 @@ def match(hit: Document, wanted: list[Wanted]) -> float:
     """BM25, with more for the exact word, and for a title that says nothing but what was asked."""
     if not wanted:
         return 1.0
+    is_title = {word.term for word in wanted} == set(hit["subject"].split())
+    most = math.inf if is_title or len(wanted) < 3 else MOST_IN_LONG_QUERY
     score = covered = 0.0
     for word in wanted:
         if found := terms.find(hit, word.term):
-            score += word.weight * found[0] * (1 if found[1] in (word.form, terms.MANY_FORMS) else INFLECTED)
+            score += word.weight * min(found[0], most) * (1 if found[1] in (word.form, terms.MANY_FORMS) else INFLECTED)
             covered += word.weight
     score *= (covered / sum(word.weight for word in wanted)) ** COVERAGE
-    is_title = hit["subject"] and {word.term for word in wanted} == set(hit["subject"].split())
     return score * WHOLE_TITLE if is_title else score
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from kuhcrawl.model import LANGUAGES, Document
-from kuhcrawl.search import meili, request, words
+from kuhcrawl.search import multisearch, request, words
 from kuhcrawl.store import Store
 
 SENTENCE_WORDS = 4
@@ -45,7 +45,7 @@ class Shelf:
             for query in queries
             for index in self.indexes
         ]
-        answers, step = meili.search(self.store, asked), len(self.indexes)
+        answers, step = multisearch.ask(self.store, asked), len(self.indexes)
         for answer in answers[::step] if self.overruled else ():
             kept = [hit for hit in answer["hits"] if hit["id"] not in self.overruled]
             answer["estimatedTotalHits"] -= len(answer["hits"]) - len(kept)

@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.metadata import version
+from typing import Any
 
 import orjson
 from xxhash import xxh3_64_hexdigest
@@ -9,9 +10,9 @@ from xxhash import xxh3_64_hexdigest
 from kuhcrawl.search import health, meili, words
 from kuhcrawl.store import Store, documents
 
-ANALYSIS = 2  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
+ANALYSIS = 3  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
 FACETS = ("language", "topic", "category", "source", "country", "age", "year")
-SETTINGS = {
+SETTINGS: dict[str, Any] = {
     "searchableAttributes": ["head", "body", "muted", "typed", "sounds"],
     "filterableAttributes": [*FACETS, "analyser", "approved", "hosts", "date", "lat", "lon"],
     "sortableAttributes": ["date", "prior", "arrived"],
@@ -23,26 +24,26 @@ SETTINGS = {
 }
 
 
-def create(store: Store, index: str, build: str = "") -> None:
+def create(store: Store, name: str, build: str = "") -> None:
     """The stamp is kept as a stop word: so it moves with a swap, and is lost with the index."""
-    tasks = [
-        meili.enqueue(store, "POST", "/indexes", {"uid": index, "primaryKey": "id"}),
-        meili.enqueue(store, "PATCH", f"/indexes/{index}/settings", SETTINGS | {"stopWords": [stamp(store, build)]}),
-    ]
-    meili.finish(store, tasks[1:])  # The first fails if the index is there, which is as good.
+    with meili.index(store, name) as index:
+        meili.finish(store, [index.update_settings(SETTINGS | {"stopWords": [stamp(store, build)]}).task_uid])
 
 
 def is_current(store: Store) -> bool:
     """Whether the live index was built from this database, by this analysis and this version of Meilisearch."""
     try:
-        found = meili.call(store, "GET", f"/indexes/{meili.live(store)}/settings/stop-words")
+        with meili.index(store, meili.live(store)) as index:
+            found = index.get_stop_words()
     except meili.Missing:
         return False
     return bool(found == [stamp(store, documents.build(store))])
 
 
 def stamp(store: Store, build: str) -> str:
-    return "stamp" + xxh3_64_hexdigest(orjson.dumps([ANALYSIS, _analysis(), health.ping(store), build]))
+    return "stamp" + xxh3_64_hexdigest(
+        orjson.dumps([ANALYSIS, _analysis(), health.ping(store), documents.identity(store), build])
+    )
 
 
 @cache

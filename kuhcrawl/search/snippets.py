@@ -48,6 +48,12 @@ def sift(store: Store, hits: list[Document], wording: Wording) -> list[Document]
     return list(filter(fits, hits))
 
 
+def beneath(title: str, text: str) -> str:
+    """The text without a first line that only repeats the title."""
+    heading, _, rest = text.strip().partition("\n")
+    return rest.strip() if rest and heading.strip() in title else text.strip()
+
+
 def snippet(text: str, typed: Iterable[str], language: str) -> tuple[str, list[list[int]]]:
     """The passage with the most words of the query, and where in it they are."""
     text = words.normal(text[:200_000])

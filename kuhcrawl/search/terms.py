@@ -18,7 +18,7 @@ from kuhcrawl.search import dictionary, words
 MAX_TERMS = 8000  # A semicolon takes 8 of the 65,536 positions in a field.
 MAX_TITLE_WORDS = 60
 MAX_REMEMBERED_WORDS = 100_000  # About 20 MB
-K1, B, USUAL_WORDS, FEWEST_WORDS = 1.2, 0.75, 150, 30  # BM25, with a fixed mean length so that weights never age.
+K1, B, USUAL_WORDS, FEWEST_WORDS = 1.2, 0.85, 150, 30  # BM25, with a fixed mean length so that weights never age.
 TITLE, KEYWORD = 2.6, 2.2  # A word in the body weighs about 1, and always less than K1 + 1.
 PART, BROADER = 0.4, 0.25  # Of an occurrence
 STEPS = 18  # A weight is stored in steps of 1/STEPS.

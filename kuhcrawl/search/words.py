@@ -106,8 +106,8 @@ def stop_words(language: str) -> frozenset[str]:
     return frozenset([*listed, *(map(fold, listed) if language == "de" else ())])
 
 
-def languages_of(words: list[str]) -> list[str]:
-    """The languages that a sentence may be in, the likeliest first. None, if its stop words do not tell."""
+def languages_of(words: list[str], least: float = 2) -> list[str]:
+    """The languages that a sentence may be in, the likeliest first. Each has at least so many stop words in it."""
     counts = {language: sum(word in stop_words(language) for word in words) for language in LANGUAGES}
-    least = max(2, max(counts.values()) * 0.65)
+    least = max(least, max(counts.values()) * 0.65)
     return sorted((language for language in counts if counts[language] >= least), key=lambda name: -counts[name])

@@ -59,8 +59,8 @@ class Writer:
         store, live, build = self._store, meili.live(self._store), uuid.uuid4().hex
         self._shadow = f"{live}--shadow-{build}"
         for leftover in meili.indexes(store, f"{live}--shadow-"):
-            meili.enqueue(store, "DELETE", f"/indexes/{leftover['uid']}")
-        if all(index["uid"] != live for index in meili.indexes(store, live)):
+            meili.drop(store, leftover)
+        if live not in meili.indexes(store, live):
             self._live = None  # It stays away until the swap: an error tells more than an empty result.
         try:
             schema.create(store, self._shadow, build)
@@ -68,11 +68,11 @@ class Writer:
             if not self._live:
                 schema.create(store, live)
             self._settle()
-            meili.finish(store, [meili.enqueue(store, "POST", "/swap-indexes", [{"indexes": [live, self._shadow]}])])
+            meili.swap(store, live, self._shadow)
             documents.set_build(store, build)
         finally:
             with suppress(Unreachable):
-                meili.enqueue(store, "DELETE", f"/indexes/{self._shadow}")
+                meili.drop(store, self._shadow)
         return self._expected
 
     def _fill(self, progress: Callable[[int], None]) -> None:
@@ -124,7 +124,7 @@ class Writer:
     def _write(self, index: str, batch: Batch) -> list[int]:
         self._check_turn()
         removed = [identifier(key) for key, document in batch.items() if not document]
-        return meili.write(self._store, index, [orjson.Fragment(found) for found in batch.values() if found], removed)
+        return meili.write(self._store, index, list(filter(None, batch.values())), removed)
 
     def _check_turn(self) -> None:
         if not self._lock.held or (self._stop and self._stop.is_set()):

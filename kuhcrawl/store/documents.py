@@ -133,13 +133,18 @@ def count_changes(store: Store) -> int:
     return sum(store.db[name].count_documents({"dirty": {"$type": "objectId"}}) for name in KEY_FIELD)
 
 
+def identity(store: Store) -> str:
+    """Changes when the database is dropped, so that its index does not outlive it."""
+    return "".join(bytes(found["info"]["uuid"]).hex() for found in store.db.list_collections(filter={"name": "pages"}))
+
+
 def build(store: Store) -> str:
-    """Names the index that belongs to this database."""
-    return str((store.db.meta.find_one({"_id": "index"}) or {}).get("build"))
+    """Names the index that was last built. It is no part of the data, and so of no backup."""
+    return str((store.private.meta.find_one({"_id": "index"}) or {}).get("build"))
 
 
 def set_build(store: Store, name: str) -> None:
-    store.db.meta.replace_one({"_id": "index"}, {"build": name}, upsert=True)
+    store.private.meta.replace_one({"_id": "index"}, {"build": name}, upsert=True)
 
 
 def system_ping_finished(store: Store, since: datetime) -> bool:

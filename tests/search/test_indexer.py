@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -7,8 +8,9 @@ from kuhcrawl.errors import Unreachable
 from kuhcrawl.search import health, indexer, meili, schema, writer
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.store import changes, documents, runs, sites
+from kuhcrawl.visit import now
 from tests.search.conftest import name_of
-from tests.waiting import until
+from tests.waiting import free_port, until
 
 
 def visible(store, typed):
@@ -16,7 +18,7 @@ def visible(store, typed):
 
 
 def wipe(store):
-    meili.finish(store, [meili.enqueue(store, "DELETE", f"/indexes/{meili.live(store)}")])
+    meili.finish(store, [meili.drop(store, meili.live(store))])
 
 
 @pytest.fixture
@@ -111,7 +113,8 @@ def test_a_failed_or_incomplete_rebuild_leaves_the_live_index_alone(engine, stor
 
     def lose_documents(count):
         [shadow] = meili.indexes(store, f"{meili.live(store)}--shadow-")
-        meili.finish(store, [meili.enqueue(store, "DELETE", f"/indexes/{shadow['uid']}/documents")])
+        with meili.index(store, shadow) as index:
+            meili.finish(store, [index.delete_all_documents().task_uid])
 
     with pytest.raises(Unreachable, match="0 documents instead of 1"):
         indexer.rebuild(store, lose_documents)
@@ -126,3 +129,18 @@ def test_reindex_can_wait_for_a_system_ping(store, spawn):
     assert not schema.is_current(store)
     runs.finish(store, run["_id"])
     assert (child.wait(30), schema.is_current(store)) == (0, True)
+
+
+def test_the_crawlers_proxy_is_not_used_and_a_wrong_key_is_named(engine, store, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    engine.page("a", "Igel")
+    assert engine.names("Igel") == ["a"]
+    meili.forget_tasks(store, now())
+    for change, cause in (
+        ({"meili_key": "x"}, "key"),
+        ({"meili_url": f"http://127.0.0.1:{free_port()}"}, "not answer"),
+    ):
+        broken = replace(store, servers=replace(store.servers, **change))
+        for ask in (health.ping, lambda store: visible(store, "Igel")):
+            with pytest.raises(Unreachable, match=cause):
+                ask(broken)
