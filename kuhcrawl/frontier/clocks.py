@@ -72,6 +72,7 @@ class Clocks:
                 "release", server=turn.server, run=turn.run or False, used=answer is not None, failed=rest.failed,
                 wait_ms=wait_ms, gap_ms=milliseconds(delay), backoff_ms=milliseconds(pace.MAX_BACKOFF_SECONDS),
                 band_ms=self.band_ms(answer.wire_bytes if answer else 0) - charged,
+                patience_ms=milliseconds(pace.PATIENCE_SECONDS),
                 refund=bool(turn.run and self._store.config.max_pages_per_day and not (answer and counts)),
             )  # fmt: skip
         if answer and (wait_ms > milliseconds(self._store.config.delay) or turn.server in self._failing):

@@ -2,6 +2,7 @@
 --   a.used                    a request was made: rest a.wait_ms, or longer after failures in a row (a.failed)
 --   a.gap_ms, a.backoff_ms    the delay that applies to that request's host, and the cap of the back-off
 --   a.band_ms, a.refund       corrections to what the lease was charged in bandwidth and in pages today
+--   a.patience_ms             a queue that would wait longer is due at once, to be closed unfetched
 -- Returns the failures in a row and the rest in milliseconds.
 local key = clock_key(a.server)
 local holder, next, failures = unpack(redis.call('HMGET', key, 'holder', 'next', 'failures'))
@@ -24,5 +25,5 @@ end
 set_next(a.server, at)
 if a.band_ms ~= 0 then redis.call('INCRBY', a.prefix .. 'band', a.band_ms) end
 if a.refund then redis.call('DECR', day_key()) end
-if a.run then redis.call('ZADD', run_key('ready'), 'XX', at, a.server) end
+if a.run then redis.call('ZADD', run_key('ready'), 'XX', at - now > a.patience_ms and now or at, a.server) end
 return {failures, wait}
