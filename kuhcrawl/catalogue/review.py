@@ -51,7 +51,13 @@ def review(store: Store, name: str, language: str = "en") -> list[Document]:
     ]
 
 
-def approve(store: Store, name: str, delivery_id: str | None = None, force: bool = False) -> Document:
+def approve(
+    store: Store,
+    name: str,
+    delivery_id: str | None = None,
+    force: bool = False,
+    progress: Callable[[str], None] = lambda _: None,
+) -> Document:
     """Mark the source approved, and publish what waits. A damaged delivery stays `held` unless it is forced."""
     source, published, held = require(store, name), [], []
     with sources.locked(store, name := source["_id"]):
@@ -64,7 +70,10 @@ def approve(store: Store, name: str, delivery_id: str | None = None, force: bool
             if delivery["damaged"] and not force:
                 held.append({"id": delivery["_id"], "file": delivery["file"], "cause": _damage(delivery, "en")[0]})
             else:
+                progress(f"Publishing {delivery['file']}")
                 published.append(_publish(store, delivery))
+    if published:
+        progress("Indexing")
     settle(store, name)
     return {"source": name, "published": published, "held": held}
 

@@ -143,7 +143,7 @@ def approve(name: str, delivery: str | None, force: bool, as_json: bool) -> None
     """Mark the source approved, and publish what it has waiting."""
     from kuhcrawl.catalogue import review
 
-    result = review.approve(connect(), name, delivery, force)
+    result = review.approve(connect(), name, delivery, force, say)
     lines = [f"{result['source']} is approved.", *(f"Published {_outcome(done)}" for done in result["published"])]
     show(to_json(result) if as_json else "\n".join(lines))
     for held in result["held"]:

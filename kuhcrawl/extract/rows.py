@@ -25,7 +25,7 @@ MAX_REPEATS = 4
 
 _COUNTRY_LABELS = ("de", "at", "ch")
 _NOTHING = ("", "-", "–", "n/a")
-_CELL_ERRORS = ("#N/A", "#NV", "#REF!", "#BEZUG!", "#VALUE!", "#WERT!", "#NAME?", "#DIV/0!")
+_CELL_ERROR = re.compile(r"#(N/A|NV|[A-ZÜ/0]+[!?])")
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,8 @@ class Catalogue:
         else:
             if fragment := text.partition("#")[2]:
                 report("fragment", "url", text=fragment)
+            elif " " in text:
+                report("url_space", "url", text=text)
             return url
         return None
 
@@ -138,7 +140,7 @@ def _gather(cells: list[Cell], report: Callable[..., None]) -> tuple[dict[str, s
     for cell in cells:
         if (text := tidy(cell.text)).lower() in _NOTHING:
             continue
-        if text in _CELL_ERRORS:
+        if _CELL_ERROR.fullmatch(text):
             report("cell_error", cell.field or cell.column, text=text)
         elif cell.field:
             raw[cell.field] = f"{raw[cell.field]}\n{cell.text}" if cell.field in raw else cell.text
@@ -149,11 +151,13 @@ def _gather(cells: list[Cell], report: Callable[..., None]) -> tuple[dict[str, s
 
 
 def _address(text: str, base_url: str | None) -> str | None:
-    text = text.strip("<>\"' ")
-    if re.search(r"[\s,;]\s*(https?://|www\.)|^[^/]*@[^/]*$|^https?[;/]|^www\.[^/]*:?//", text, re.IGNORECASE):
+    text = re.sub(r"^https?://(?=https?://)", "", text.strip("<>\"' "))  # Pasted behind a prefilled scheme.
+    if re.search(r"[\s,;](https?://|www\.)|^[^/?]*@[^/]*$|^https?[;/]", text, re.IGNORECASE):
         return None  # Two addresses, an e-mail address or a mistyped scheme.
-    if base_url and re.match(r"\.{0,2}/|[\w-]+(/|\.(html?|php)\b)", text):
-        return urls.resolve(text, base_url)
+    if re.match(r"\.{1,2}/|/(?!/)|[\w-]+(/|\.(html?|php|aspx?|pdf)\b)", text):
+        return urls.resolve(text, base_url) if base_url else None
+    if re.fullmatch(r"\d+(\.\d+){0,2}\.?|[\w.]+\.[^\W\d]\.?", text):
+        return None  # A browser would take "1.5" and "z.B." for hosts.
     try:
         return urls.parse_typed(text.removeprefix("//"))
     except BadInput:

@@ -27,6 +27,7 @@ Row = tuple[int, list[str]]  # Its number as the user sees it, and its cells.
 Links = dict[tuple[int, int], tuple[str, str]]  # (row number, column index): target and label.
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Z]+)(\d+)["'][^<>]*(?<!/)>(?!</)""")
+_ERROR_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^<>]* t="e"[^<>]*>(?:<f[^<]*(?:</f>)?)?<v>(#[^<]*)<')
 _FORMULA = re.compile(r'HYPERLINK\(\s*"((?:[^"]|"")*)"\s*(?:[,;]\s*"((?:[^"]|"")*)"\s*\)|\)|[,;])', re.IGNORECASE)
 
 
@@ -89,6 +90,8 @@ def _xlsx(archive: zipfile.ZipFile, body: bytes) -> Iterator[Sheet]:
         if width * height > MAX_CELLS:
             raise Unusable("far_cell", Spot(name), cell=f"{get_column_letter(width)}{height}")
         values = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        for column, row, error in _ERROR_CELL.findall(xml) if b't="e"' in xml else ():  # calamine leaves them empty.
+            values[int(row) - 1][column_index_from_string(column.decode()) - 1] = error.decode()
         filled = ((n, row) for n, row in enumerate(values, 1) if row.count("") < len(row))
         rows = [(number, list(map(_text, row[:MAX_COLUMNS]))) for number, row in filled]
         links = _xlsx_links(xml, _relations(archive, path)) if re.search(rb"(?i)hyperlink", xml) else {}

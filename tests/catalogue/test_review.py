@@ -29,7 +29,7 @@ def test_a_delivery_goes_from_import_over_preview_to_the_public(cli, store, foun
     assert store.db.listings.find_one()["value"] == 60
     [source] = json.loads(cli("source", "list", "--json").stdout)
     assert source == source | {"name": "de", "approved": True, "listings": 1, "waiting": 0, "has_icon": True}
-    cli("source", "remove", "de")
+    sources.remove(store, "de")
     assert found("Igel") == []
     assert not any(store.db[name].find_one() for name in ("sources", "listings", "deliveries", "delivery_changes"))
 

@@ -168,6 +168,28 @@ def test_bad_rows_are_named_and_cost_no_good_row():
     assert message in [problem["message"] for problem in result["problems"]]
 
 
+@pytest.mark.parametrize(
+    ("text", "url", "code"),
+    [
+        ("http://https://a.example", "https://a.example/", None),
+        ("bär.example?an=a@b.example", "http://xn--br-via.example/?an=a@b.example", None),
+        ("192.0.2.1/a", "http://192.0.2.1/a", None),
+        ("a.example/neu (2)", "http://a.example/neu%20(2)", "url_space"),
+        *((text, None, "bad_url") for text in ("1.5", "z.B.", "index.html", "kuh@a.example", "https//a.example")),
+    ],
+)
+def test_typed_addresses_are_mended_or_named(text, url, code):
+    result = read(csv_file(row("Gut"), row("Frage", text)))
+    assert [listing["url"] for listing in result["listings"][1:]] == ([url] if url else [])
+    assert places(result) == ([(code, 3, "URL")] if code else [])
+
+
+def test_a_formula_error_is_reported_and_never_becomes_text():
+    for body in (csv_file(row("A", keywords="#REF!")), saved(workbook(HEADER, row("A", keywords="#REF!")))):
+        result = read(body)
+        assert (result["listings"][0]["keywords"], places(result)) == ([], [("cell_error", 2, "STICHWORTE")])
+
+
 def test_a_stray_quote_swallows_no_other_row():
     body = b'TITEL;URL\n"Die Maus" erklaert;a.example\n"Offen;b.example\nDrei;c.example\n"Vier;4";d.example\n'
     assert [listing["title"] for listing in read(body)["listings"]] == [
