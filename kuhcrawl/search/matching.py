@@ -5,17 +5,18 @@ Meilisearch names candidates, and their order is decided here.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, combinations, zip_longest
 
 from kuhcrawl.model import Document
-from kuhcrawl.search import ranking, request, schema, terms
-from kuhcrawl.search.readings import Reading, Shelf, having, within
-from kuhcrawl.search.request import MAX_RESULTS, PAGE_SIZE, Filter
+from kuhcrawl.search import operators, ranking, request, schema, terms, words
+from kuhcrawl.search.readings import SENTENCE_WORDS, Reading, Shelf, having, within
+from kuhcrawl.search.request import MAX_RESULTS, PAGE_SIZE, Filter, Wording
 from kuhcrawl.store import documents
 
 HEAD = 40  # Of a large set, so many are ranked here. The rest follow in Meilisearch's order.
+RARE = 20  # Documents
 FOREIGN = 0.7  # For a document in another language than the query.
 RELAXED_SHARE = 0.3  # Of the best score, which a document without some of the words must reach.
 
@@ -33,15 +34,17 @@ class Matcher:
     shelf: Shelf
     readings: list[Reading]
     weights: dict[str, float]  # By word
-    spoken: list[str]  # The languages that the query seems to be in.
+    wording: Wording
     filters: list[Filter]
-    sift: Callable[[list[Document]], list[Document]] | None  # For conditions that Meilisearch cannot check.
     by_date: bool
 
-    def find(self, enough: int, end: int) -> Matches:
+    def find(self, end: int) -> Matches:
         """Whether to relax is decided without the filters, so that a filter yields what its count promised."""
         strict = [reading for reading in self.readings if reading.can_match]
-        sifted = self.sift or not all(condition.exact for condition in self.filters)
+        enough = PAGE_SIZE if len(self.wording.words) >= SENTENCE_WORDS else 1
+        # What Meilisearch cannot check is checked here, for as many matches as can be paged through.
+        inexact = [condition for condition in self.filters if not condition.exact]
+        sifted = inexact or self.wording.phrases or self.wording.without or self.shelf.overruled
         asked: Document = {"limit": MAX_RESULTS} if sifted else {"limit": HEAD, "facets": schema.FACETS}
         queries = [self._all(reading) | asked for reading in strict]
         unfiltered = [self._all(reading) | {"limit": 0, "filter": [within(reading)]} for reading in strict]
@@ -51,7 +54,7 @@ class Matcher:
             return self._relaxed()
         hits = [hit for answer in found for hit in answer["hits"]]
         if sifted or len(hits) == _total(found):
-            return self._complete(self._scored(self._sifted(hits)))
+            return self._complete(self._scored(hits))
         facets = {
             name: sum((Counter(answer["facetDistribution"].get(name)) for answer in found), Counter())
             for name in schema.FACETS
@@ -71,7 +74,7 @@ class Matcher:
             for reading in self.readings
             if reading.can_match
         ]
-        hits = self._scored(self._sifted(self.shelf.hits(queries)))
+        hits = self._scored(self.shelf.hits(queries))
         least = RELAXED_SHARE * max((hit["match"] for hit in hits), default=0)
         matches = self._complete([hit for hit in hits if hit["match"] >= least or self._has_all(hit)])
         matches.relaxed = not all(map(self._has_all, matches.hits))
@@ -101,18 +104,18 @@ class Matcher:
             hits += [hit for hit in in_turn if hit and hit["id"] not in head]
         return hits
 
-    def _sifted(self, hits: list[Document]) -> list[Document]:
-        return self.sift(hits) if self.sift else hits
-
     def _scored(self, hits: list[Document]) -> list[Document]:
+        """Those that do match, each with its score."""
+        hits = operators.sift(self.shelf.store, hits, self.wording)
+        spoken = words.languages_of(self.wording.words, least=1) if len(self.wording.words) > 2 else []
         wanted = {}
         for reading in self.readings:
             by_term = {term: word for word, term in reading.terms.items()}
-            words = [ranking.Wanted(term, terms.form(word), self.weights[word]) for term, word in by_term.items()]
-            wanted.update(dict.fromkeys(reading.languages, words))
+            asked = [ranking.Wanted(term, terms.form(word), self.weights[word]) for term, word in by_term.items()]
+            wanted.update(dict.fromkeys(reading.languages, asked))
         for hit in hits:
             hit["match"] = ranking.match(hit, wanted[hit["analyser"]])
-            hit["match"] *= FOREIGN if self.spoken and hit["analyser"] not in self.spoken else 1
+            hit["match"] *= FOREIGN if spoken and hit["analyser"] not in spoken else 1
         return [hit for hit in hits if hit["match"]]
 
     def _has_all(self, hit: Document) -> bool:
@@ -126,13 +129,13 @@ class Matcher:
 
 
 def _some(reading: Reading) -> list[Document]:
-    """Queries for documents with some of the terms: the rare ones alone, and in pairs and threes."""
-    known = reading.known
-    groups = [*combinations(known[:3], 1), *combinations(known[:4], 2), *combinations(known[:5], 3)]
-    # Where a term is so rare that its query names all of its documents, no group with it has more to tell.
-    groups = [group for group in groups if len(group) == 1 or reading.counts[group[0]] > PAGE_SIZE]
-    groups += [(term,) for term in known[3:] if reading.counts[term] <= PAGE_SIZE]
-    return [having(list(group)) | {"filter": [within(reading)], "limit": PAGE_SIZE} for group in groups]
+    """Queries for documents with some of the terms: all with a rare one, and the best with a few of the others."""
+    rare = [term for term in reading.known if reading.counts[term] <= RARE]
+    common = reading.known[len(rare) :]
+    groups = [*combinations(common[:2], 1), *combinations(common[:4], 2), *combinations(common[:4], 3)]
+    asked = [having([term]) | {"limit": RARE} for term in rare]
+    asked += [having(list(group)) | {"limit": PAGE_SIZE} for group in groups]
+    return [query | {"filter": [within(reading)]} for query in asked]
 
 
 def _total(answers: Iterable[Document]) -> int:

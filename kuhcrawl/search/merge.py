@@ -14,7 +14,7 @@ from kuhcrawl.store.documents import Facts
 
 MAX_TAGS = 12  # Of a page or an entry. Editors review a listing's keywords, but nobody reviews these.
 MAX_TITLE, MAX_DESCRIPTION, MAX_LABEL = 300, 600, 60
-_UNQUOTABLE = re.compile(r'["\\\x00-\x1f]')
+_UNQUOTABLE = re.compile(r'["\\\x00-\x1f\ud800-\udfff]')
 
 
 def identifier(key: str) -> str:
@@ -124,7 +124,8 @@ def _listed(
 def _analyser(language: str | None, sample: str, fallback: str) -> str:
     if language:
         return language if language in LANGUAGES else words.OTHER
-    return next(iter(words.languages_of(words.split(sample))), fallback)
+    likely = words.languages_of(words.split(sample), least=1 if fallback == words.OTHER else 2)
+    return likely[0] if likely and fallback not in likely else fallback
 
 
 def _all(facts: list[Document], *names: str) -> list[str]:

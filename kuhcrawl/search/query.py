@@ -52,24 +52,19 @@ def topics(store: Store, lang: str | None = None) -> dict[str, int]:
 
 def _search(store: Store, query: Query, wording: Wording) -> Document:
     filters = request.filters(query)
-    extra, overruled = preview.prepare(store, query.source) if query.preview else (None, set())
-    indexes = [meili.live(store), *filter(None, [extra])]
-    shelf = Shelf(store, indexes, request.scope(store.config, query.lang, wording), overruled)
+    shelf = Shelf(store, [meili.live(store)], request.scope(store.config, query.lang, wording))
+    if query.preview:
+        index, overruled = preview.prepare(store, query.source)
+        shelf = replace(shelf, indexes=[*shelf.indexes, index], overruled=overruled)
     end = min(query.page * PAGE_SIZE, MAX_RESULTS)
     matches, weights, meant = Matches(0, [], {}), {}, None
     if wording.words or wording.sites or (filters and (wording.without or not query.q.strip())):
         reader = Reader(shelf, request.languages(store.config, query.lang))
         typed, meant = _understood(shelf, reader, wording, query.q)
         readings = reader.read(typed)
-        weights = {
-            word: idf * (1 if word in wording.words else GUESSED) for word, idf in reader.rarities(readings).items()
-        }
-        sift = (
-            (lambda hits: snippets.sift(store, hits, wording)) if wording.phrases or wording.without or extra else None
-        )
-        spoken = words.languages_of(typed, least=1) if len(typed) > 2 else []
-        enough = PAGE_SIZE if len(wording.words) >= SENTENCE_WORDS else 1
-        matches = Matcher(shelf, readings, weights, spoken, filters, sift, query.sort == "date").find(enough, end)
+        rarities = reader.rarities(readings)
+        weights = {word: rarity * (1 if word in wording.words else GUESSED) for word, rarity in rarities.items()}
+        matches = Matcher(shelf, readings, weights, wording, filters, query.sort == "date").find(end)
     hits = matches.hits[(query.page - 1) * PAGE_SIZE : end]
     related = _related(matches, hits, [*weights, *words.split(query.topic or "")])
     barred = tuple(suggest.barred(store)) if related or meant else ()

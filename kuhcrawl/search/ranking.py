@@ -10,7 +10,7 @@ from kuhcrawl.search import terms
 
 INFLECTED = 0.8  # What a word counts for where the document has it only in another form.
 WHOLE_TITLE = 1.3
-# So that one word of a question in a title does not win: a cap on its weight, and a loss for the words that are lacking.
+# So that one word of a question in a title does not win: a cap on its weight, and a loss for lacking words.
 MOST_IN_LONG_QUERY, COVERAGE = 2.0, 0.5
 LISTED, VALUE, FRESHNESS, LINKS, DEMOTED = 0.04, 0.16, 0.04, 0.04, 0.4
 HALF_LIFE_SECONDS = 90 * 86400

@@ -72,7 +72,7 @@ def read(text: str) -> Wording:
             wording.without.append(found)
         else:
             wording.words += found
-            wording.phrases += [found] if quoted and found else []
+            wording.phrases += [found[:MAX_WORDS]] if quoted and found else []
     wording.is_question = text.rstrip().endswith("?")
     del wording.words[MAX_WORDS:], wording.phrases[MAX_WORDS:], wording.without[MAX_WORDS:]
     return wording

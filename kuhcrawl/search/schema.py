@@ -16,7 +16,7 @@ SETTINGS: dict[str, Any] = {
     "searchableAttributes": ["head", "body", "muted", "typed", "sounds"],
     "filterableAttributes": [*FACETS, "analyser", "approved", "hosts", "date", "lat", "lon"],
     "sortableAttributes": ["date", "prior", "arrived"],
-    "rankingRules": ["sort", "typo", "attribute", "prior:desc", "date:desc"],
+    "rankingRules": ["typo", "sort", "attribute", "prior:desc", "date:desc"],
     # Queries quote each term, which turns typos off. Only the search for a better spelling leaves them on.
     "typoTolerance": {"minWordSizeForTypos": {"oneTypo": 4, "twoTypos": 7}},
     "pagination": {"maxTotalHits": 2**31},  # It caps the counts too, from which we take a term's rarity.

@@ -1,22 +1,16 @@
-"""What needs a document's text, which only MongoDB holds: snippets, and the check for phrases."""
+"""The text of a result, which only MongoDB holds, and the passage of it that is shown."""
 
 import re
 from collections.abc import Iterable
 
 from kuhcrawl import urls
 from kuhcrawl.model import Document
-from kuhcrawl.search import dictionary, terms, words
-from kuhcrawl.search.request import Wording
+from kuhcrawl.search import dictionary, words
 from kuhcrawl.store import Store, documents
 
 LENGTH = 200
 LEAD = 50  # Letters before the first match.
 MAX_MARKS = 60
-_VARIANTS = {
-    "ae": "(?:ae|[äæ])", "oe": "(?:oe|[öøœ])", "ue": "(?:ue|ü)", "aa": "(?:aa|å)", "ss": "(?:ss|ß)", "nn": "(?:nn|ñ)",
-}  # fmt: skip
-_VOWELS = {"a": "aáàâä", "e": "eéèêë", "i": "iíìîï", "o": "oóòôö", "u": "uúùûü", "c": "cç", "е": "её", "и": "ий"}
-_LETTER = re.compile("|".join([*_VARIANTS, "."]))
 
 
 def texts(store: Store, hits: list[Document]) -> dict[str, str]:
@@ -28,24 +22,6 @@ def texts(store: Store, hits: list[Document]) -> dict[str, str]:
         description, text = hit["description"], stored.get(keys.get(hit["id"], ""), "")
         found[hit["id"]] = text if description[:LENGTH] in text else f"{description}\n{text}"
     return found
-
-
-def sift(store: Store, hits: list[Document], wording: Wording) -> list[Document]:
-    """Those with each phrase, and with no excluded phrase and no excluded word in any inflection."""
-    for (word,) in (found for found in wording.without if len(found) == 1):
-        hits = [hit for hit in hits if not terms.find(hit, words.term(word, hit["analyser"]))]
-    wanted = [(_spaced(phrase), True) for phrase in wording.phrases]
-    wanted += [(_spaced(phrase), False) for phrase in wording.without if len(phrase) > 1]
-    if not wanted:
-        return hits
-    stored = texts(store, hits)
-
-    def fits(hit: Document) -> bool:
-        parts = [hit["title"], *hit.get("topics", ()), *hit.get("tags", ()), hit.get("author", ""), stored[hit["id"]]]
-        text = "|".join(_spaced(words.split(part)) for part in parts)
-        return all((phrase in text) == present for phrase, present in wanted)
-
-    return list(filter(fits, hits))
 
 
 def beneath(title: str, text: str) -> str:
@@ -76,7 +52,7 @@ def _marks(text: str, wanted: dict[str, str], language: str) -> list[tuple[int, 
     lower = text.replace("İ", "i").lower()  # That letter alone grows in lower case.
     marks = {}
     for term, word in wanted.items():
-        starts = dict.fromkeys([_pattern(term[: max(3, len(term) - 1)]), re.escape(word)])
+        starts = dict.fromkeys([words.pattern(term[: max(3, len(term) - 1)]), re.escape(word)])
         tried = 0
         for found in re.finditer("|".join(starts), lower):
             at = found.start()
@@ -84,20 +60,15 @@ def _marks(text: str, wanted: dict[str, str], language: str) -> list[tuple[int, 
                 at -= 1
             if not (whole := words.WORD.match(lower, at)):
                 continue
-            for name in (whole[0], *dictionary.parts(whole[0], language)) if at not in marks else ():
-                if words.term(name, language) == term:
-                    marks[at] = (at, whole.end(), term)
-                    break
+            if words.term(whole[0], language) == term or term in _part_terms(whole[0], language):
+                marks[at] = (at, whole.end(), term)
             if (tried := tried + 1) > MAX_MARKS / len(wanted) + 10:
                 break
     return sorted(marks.values())
 
 
-def _pattern(term: str) -> str:
-    def variants(letter: re.Match[str]) -> str:
-        return _VARIANTS.get(letter[0]) or f"[{_VOWELS.get(letter[0]) or re.escape(letter[0])}]"
-
-    return _LETTER.sub(variants, term)
+def _part_terms(word: str, language: str) -> list[str]:
+    return [words.term(part, language) for part in dictionary.parts(word, language)]
 
 
 def _passage_start(text: str, mark: int) -> int:
@@ -107,7 +78,3 @@ def _passage_start(text: str, mark: int) -> int:
     if sentence > earliest:
         return sentence + 1
     return earliest and (text.find(" ", earliest, mark) + 1 or mark)
-
-
-def _spaced(found: list[str]) -> str:
-    return f" {words.fold(' '.join(found))} "

@@ -8,7 +8,7 @@ import threading
 import tomllib
 import unicodedata
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import filterfalse
 
@@ -38,6 +38,11 @@ _SOUNDS = {
 }  # fmt: skip
 _SOUND = re.compile("|".join(_SOUNDS))
 _DOUBLE = re.compile(r"(.)\1+")
+_VARIANTS = {
+    "ae": "(?:ae|[äæ])", "oe": "(?:oe|[öøœ])", "ue": "(?:ue|ü)", "aa": "(?:aa|å)", "ss": "(?:ss|ß)", "nn": "(?:nn|ñ)",
+}  # fmt: skip
+_VOWELS = {"a": "aáàâä", "e": "eéèêë", "i": "iíìîï", "o": "oóòôö", "u": "uúùûü", "c": "cç", "е": "её", "и": "ий"}
+_LETTER = re.compile("|".join([*_VARIANTS, "."]))
 _stemmers = threading.local()  # A Snowball stemmer keeps state while it works.
 
 
@@ -75,6 +80,18 @@ def plain(word: str) -> str:
     """A word folded, or else as a hash: Meilisearch would cut up other scripts, and refuses very long words."""
     folded = fold(word)
     return folded if len(folded) <= LONGEST_WORD and _PLAIN.fullmatch(folded) else xxh3_64_hexdigest(folded.encode())
+
+
+@lru_cache(maxsize=1000)
+def pattern(folded: str) -> str:
+    """A regular expression for the usual spellings that fold to this, and a few more. It saves folding a whole text."""
+
+    def variants(letter: re.Match[str]) -> str:
+        if letter[0] in _VARIANTS:
+            return _VARIANTS[letter[0]]
+        return f"[{_VOWELS[letter[0]]}]" if letter[0] in _VOWELS else re.escape(letter[0])
+
+    return _LETTER.sub(variants, folded)
 
 
 def term(word: str, language: str) -> str:

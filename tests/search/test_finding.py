@@ -125,6 +125,7 @@ def test_each_filter_yields_what_its_count_promised(engine, typed):
     assert "older" not in engine.names(typed, age=8)
     assert engine.names(typed, since="2020-06-01", until=date(2020, 6, 1)) == ["young"]
     assert engine.names(typed, near="48.1,11.6") == engine.names(near=(52.5, 13.4)) == ["trip"]
+    assert engine.names(typed, near="-33.9,-179.9", radius_km=30_000) == ["trip"]
     assert engine.names(typed, near=(52.52, 11.58)) == []  # The latitude of one place, the longitude of the other.
     assert engine.names(topic='say "hi" \\') == ["older"]
     assert engine.names(typed, source='x" OR age = 0') == []
