@@ -94,10 +94,11 @@ class FeedsSpider(FrontierSpider):
             (link for link in visit.page.feeds if category(link.url, link.title) != "comments") if visit.page else ()
         )
         keys = [urls.key(link.url) for link in islice(links, pings.FEEDS_PER_PING)]
-        if known := feeds.find(self.store, keys, {"url": 1, "aliases": 1, "state": 1}):
-            return {feed["url"]: "feed" for feed in known.values() if feed["state"] in ("new", "gone", "not_a_feed")}
-        if feeds.of_page(self.store, visit.url, 1):
-            return {}
+        announced = feeds.find(self.store, keys, {"url": 1, "aliases": 1, "state": 1}).values()
+        usual = {feed["_id"] for feed in feeds.of_page(self.store, visit.url, pings.FEEDS_PER_PING)}
+        if announced or usual:
+            others = (feed for feed in announced if feed["state"] == "new" or feed["_id"] not in usual)
+            return {feed["url"]: "feed" for feed in others if feed["state"] != "duplicate"}
         front = urls.origin(visit.url)
         if urls.key(f"{front}/") not in (visit.key, polls.asked_key(visit)):
             return {f"{front}/": "any"}

@@ -6,6 +6,7 @@ from collections.abc import Container
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
 import feedparser
@@ -24,18 +25,16 @@ from kuhcrawl.model import Document, Place
 _FORMATS = {"rss": "rss", "channel": "rss", "rdf": "rdf", "feed": "atom"}
 _PARTNER_NAMESPACES = {"www.blinde-kuh.de/schnittstellen.html": "bk", "purl.org/dc/elements/1.1/": "dc"}
 _GEO = ("point", "where", "lat", "long", "lon", "latitude", "longitude", "line", "polygon", "box", "featurename")
+_TAGS = ("category", "subject", "keywords", "tags")
 _MAIL_AND_NAME = re.compile(r"\S+@\S+ \((.+)\)|(.+?) [(<]\S+@\S+[)>]")
 
 
 def is_feed(body: bytes) -> bool:
     """By content alone, since the MIME type cannot be trusted."""
-    root = xml.root_name(body)
-    if root in _FORMATS and root != "rdf":
-        return True
-    head = xml.decode(body[:32_768])[0].lstrip()
-    if head.startswith("{"):
+    if (head := xml.head(body)).startswith("{"):
         return "jsonfeed.org" in head or b"jsonfeed.org" in body[-1000:]
-    return root == "rdf" and re.search(r"<(\w+:)?(channel|item)\b", head) is not None
+    root = xml.root_name(body)
+    return root in _FORMATS and (root != "rdf" or re.search(r"<(\w+:)?(channel|item)\b", head) is not None)
 
 
 def read_feed(body: bytes, url: str, content_type: str = "", known: Container[str] = ()) -> Feed:
@@ -47,15 +46,15 @@ def read_feed(body: bytes, url: str, content_type: str = "", known: Container[st
         return read_json_feed(text, encoding, url, known)
     root = xml.parse(text)
     feed, items = Feed(_FORMATS.get(xml.name(root), "rss"), encoding), []
-    for item in _items(root):
-        fingerprint = xxh3_64_hexdigest(etree.tostring(item, encoding="utf-8", with_tail=False))
-        if len(feed.fingerprints) < MAX_ENTRIES:
+    for number, item in enumerate(_items(root)):
+        if number < MAX_ENTRIES:
+            fingerprint = xxh3_64_hexdigest(etree.tostring(item, encoding="utf-8", with_tail=False))
             feed.fingerprints.append(fingerprint)
-            if fingerprint not in known:
-                items.append(Entry(fingerprint=fingerprint, places=_take_places(item), partner=_partner_fields(item)))
-                etree.SubElement(item, "kuhcrawlposition").text = str(len(items) - 1)
-                continue
-        item.getparent().remove(item)
+        if number >= MAX_ENTRIES or fingerprint in known:
+            item.getparent().remove(item)
+        else:
+            items.append(Entry(fingerprint=fingerprint, places=_take_places(item), partner=_partner_fields(item)))
+            etree.SubElement(item, "kuhcrawlposition").text = str(len(items) - 1)
     parsed = _run_feedparser(root, url)
     _read_head(feed, parsed.feed, url)
     for found in parsed.entries:
@@ -77,8 +76,16 @@ def _items(root: xml.Element) -> list[xml.Element]:
 
 
 def _run_feedparser(root: xml.Element, url: str) -> Any:
+    tags = 0
     for element in root.iter():
-        if element.text and "<" in element.text and "]]>" not in element.text:
+        if (name := xml.name(element)) in _TAGS:  # feedparser compares each tag with all before it.
+            element.text = (element.text or "")[:1000]
+            tags += 1 + element.text.count(",")
+            if tags > 300:
+                element.tag = "surplus"
+        elif name == "kuhcrawlposition":
+            tags = 0
+        elif element.text and "<" in element.text and "]]>" not in element.text:
             element.text = etree.CDATA(element.text)  # Escaped, each tag would cost feedparser four calls.
     document = etree.tostring(root, encoding="utf-8")
     # With a base URL, feedparser joins it anew at every element.
@@ -167,7 +174,7 @@ def _take_places(item: xml.Element) -> list[Place]:
     """GeoRSS Simple, GML and W3C points. They leave the item, since feedparser fails on odd ones."""
     elements = [child for child in item if child.prefix and xml.name(child) in _GEO]
     numbers, label = [], ""
-    for element in (inner for outer in elements for inner in outer.iter()):
+    for element in islice((inner for outer in elements for inner in outer.iter()), 300):
         name, text = xml.name(element), (element.text or "").strip()
         if name in ("point", "pos") and text:
             numbers.append(re.split(r",?\s+", text) if re.search(r"\s", text) else text.split(","))
@@ -178,5 +185,5 @@ def _take_places(item: xml.Element) -> list[Place]:
             label = plain(text)
     for element in elements:
         item.remove(element)
-    places = filter(None, (make_place(pair[0], pair[1], label) for pair in numbers[:100] if len(pair) > 1))
+    places = filter(None, (make_place(pair[0], pair[1], label) for pair in numbers if len(pair) > 1))
     return list(dict.fromkeys(places))

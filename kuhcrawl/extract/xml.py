@@ -85,9 +85,15 @@ def without_prolog(text: str) -> str:
     return text[prolog.end() if prolog else 0 :]
 
 
+def head(body: bytes) -> str:
+    """The first characters, decoded just well enough to tell the format. Every fetched page passes through here."""
+    wide = next((name for signature, name in _SIGNATURES if body.startswith(signature)), None)
+    return body[:32_768].removeprefix(codecs.BOM_UTF8).decode(wide or "latin-1", "replace").lstrip("\ufeff \t\r\n")
+
+
 def root_name(body: bytes) -> str:
     """The root element's name, in lower case and without a prefix, from the first bytes alone."""
-    found = re.match(f"<({_NAME})", without_prolog(decode(body[:32_768])[0]))
+    found = re.match(f"<({_NAME})", without_prolog(head(body)))
     return found[1].rpartition(":")[2].lower() if found else ""
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from operator import itemgetter
 
 from kuhcrawl import urls
 from kuhcrawl.model import Document
@@ -69,21 +70,31 @@ def repeated(feed: Document, entries: Sequence[Document], others: Sequence[Docum
     for other in live:
         missing = [entry for entry in entries if other["url"] not in entry["feeds"] and not sources.get(entry["_id"])]
         beyond_reach = (other["oldest"] and e["published"] and e["published"] < other["oldest"] for e in missing)
-        is_above = other["site"] == feed["site"] and (rank(other) > rank(feed) or len(other["_id"]) < len(feed["_id"]))
+        is_above = other["site"] == feed["site"] and (rank(other) > rank(feed) or _plainness(other) > _plainness(feed))
         if is_above and len(missing) < len(entries) and all(beyond_reach):
             return other
     return None
 
 
-def rank(feed: Document) -> tuple[int, int, float]:
+def rank(feed: Document) -> tuple[int, tuple[bool, int], float]:
     """Of two feeds that repeat each other the higher stays: more entries, then the plainer URL, then the older."""
-    return len(feed.get("items", ())), -len(feed["_id"]), -feed["first_seen"].timestamp()
+    return len(feed.get("items", ())), _plainness(feed), -feed["first_seen"].timestamp()
 
 
 def is_same_feed(one: Document, other: Document) -> bool:
     """One feed under two made-up URLs, as opposed to two feeds that share entries."""
-    held = [set(feed.get("items", {}).values()) for feed in (one, other)]
-    same_head = all(one.get(name) == other.get(name) for name in ("format", "title"))
-    # Read at different times, the two need not hold quite the same.
-    alike = len(held[0] & held[1]) * 2 >= max(map(len, held)) > 0
-    return same_head and alike and shape(one["url"]) == shape(other["url"])
+    if any(one.get(name) != other.get(name) for name in ("format", "title")) or shape(one["url"]) != shape(
+        other["url"]
+    ):
+        return False
+    # Read at different times, the later one begins with new posts, and may have dropped as many old ones.
+    earlier, later = (list(feed["items"].values()) for feed in sorted((one, other), key=itemgetter("polled_at")))
+    if not earlier or earlier[0] not in later or len(later) < len(earlier):
+        return False
+    shared = later[later.index(earlier[0]) :]
+    return shared == earlier[: len(shared)]
+
+
+def _plainness(feed: Document) -> tuple[bool, int]:
+    """A blog's feed of all comments goes before that of one post, whose URL may be shorter."""
+    return _COMMENTS_URL.search(feed["_id"]) is not None, -len(feed["_id"])

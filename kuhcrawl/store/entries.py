@@ -184,11 +184,13 @@ def _may_rewrite(feed: Document, old: Document, new: Document) -> bool:
     if old["foreign"] != new["foreign"] or old.get("via") != new.get("via"):
         return not new["foreign"]
     differs = (old["digest"], old["key"]) != (new["digest"], new["key"])
-    return differs and (feed["url"] in old["feeds"] or new["length"] > old["length"])
+    edits = feed["url"] in old["feeds"] and feed["state"] != "duplicate"  # A twin may carry mere teasers.
+    return differs and (edits or new["length"] > old["length"])
 
 
 def _rewrite(old: Document, new: Document) -> UpdateOne:
     change: Document = {"$set": {name: value for name, value in new.items() if name != "_id"} | changes.token()}
+    change["$set"]["published"] = new["published"] or old["published"]
     if lost := [name for name in ("via", "content_hash") if name not in new]:
         change["$unset"] = dict.fromkeys(lost, 1)
     if old["text_hash"] != new["text_hash"]:

@@ -57,7 +57,8 @@ def _surroundings(store: Store, feed: Document) -> tuple[list[Document], list[Do
 
 def _judge(store: Store, feed: Document) -> bool:
     entries, others = _surroundings(store, feed)
-    same = (o for o in others if o["state"] in ("live", "duplicate") and is_same_feed(feed, o))
+    others = [other for other in others if other["state"] in ("live", "duplicate") and "items" in other]
+    same = (other for other in others if "items" in feed and is_same_feed(feed, other))
     if twin := next(same, None):
         absorb(store, twin["_id"], feed, with_pattern=True)
         store.db.entries.update_many({"_id": {"$in": [e["_id"] for e in entries]}}, {"$pull": {"feeds": feed["url"]}})

@@ -201,6 +201,12 @@ def test_a_feed_under_ever_new_urls_stays_one(store, form):
     assert all(len(entry["feeds"]) <= 1 for entry in store.db.entries.find())
 
 
+def test_sections_told_apart_by_a_parameter_are_not_merged(store):
+    poll(store, f"{FEED}?section=1", rss(*posts(A, [99, 98, 97, 96])))
+    poll(store, f"{FEED}?section=2", rss(*posts(A, [99, 98, 96])))
+    assert states(store) == {f"{FEED}?section=1": "live", f"{FEED}?section=2": "duplicate"}
+
+
 def test_history_sets_the_interval_and_the_track(store):
     assert announce(store, f"{A}/", FeedLink(FEED), FeedLink(f"{A}/comments/feed")) == 2
     assert (feed(store, FEED)["found_on"], track(store, "a.example")) == ([f"{A}/"], "realtime")

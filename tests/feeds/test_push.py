@@ -7,11 +7,11 @@ from urllib.parse import parse_qsl
 
 import pytest
 import requests
-from kuhcrawl.web.server import serve
 
 from kuhcrawl.search.indexer import catch_up
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.store import pings, sites
+from kuhcrawl.web.server import serve
 from tests.conftest import crawl_command
 from tests.feeds.samples import feed, item, poll, rss, track
 from tests.loopback import Reply, html
@@ -68,6 +68,17 @@ def test_pings_are_kept_coalesced_and_move_the_site(store, base):
         "http://b.example/": "any", "http://b.example/rss": "any", "http://c.example/": "any",
     }  # fmt: skip
     assert (track(store, "c.example"), track(store, "blocked.example")) == ("realtime", "slow")
+
+
+def test_the_ping_of_wordpress(store, base):
+    poll(store, "http://anna.example/feed/", rss())
+    values = ("Tiere &amp;amp; Pflanzen", "http://anna.example/", "http://anna.example/feed/")
+    parameters = "".join(f"<param><value><string>{value}</string></value></param>\n" for value in values)
+    call = "<methodCall>\n<methodName>weblogUpdates.extendedPing</methodName>\n"
+    call += f"<params>\n{parameters}</params></methodCall>"
+    answer = requests.post(f"{base}/ping", f'<?xml version="1.0"?>\n{call}', headers={"Content-Type": "text/xml"})
+    assert "<boolean>0</boolean>" in answer.text  # Otherwise it sends a plain ping as well.
+    assert waiting(store) == {"http://anna.example/feed/": "feed", "http://anna.example/": "page"}
 
 
 def test_malformed_pings_get_the_protocols_own_error(store, base):

@@ -164,6 +164,14 @@ def test_links_follow_xml_base_and_a_number_is_no_link():
     assert read(rss("<item><guid>17</guid></item>")).entries[0].url is None
 
 
+def test_a_flood_of_tags_or_nesting_is_cut():
+    tags = "".join(f"<category>t{n}</category>" for n in range(30_000))
+    flooded, nested, after = read(
+        rss(item("/a", more=tags), item("/b", text="<div>" * 5000), item("/c", more=tags[:23]))
+    ).entries
+    assert (len(flooded.tags), nested.title, after.tags) == (50, "A post", ["t0"])
+
+
 def test_json_feed_with_wrong_types():
     items = [{"id": 1, "url": "/a", "content_html": "<p>a</p><p>b</p>", "tags": ["x", 5], "title": None}, "junk"]
     feed = read(
