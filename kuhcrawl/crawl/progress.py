@@ -40,7 +40,6 @@ class Progress(Component):
         level = self.crawler.settings["LOG_LEVEL"]
         for name in ("", "scrapy"):  # Scrapy leaves these open, and every unwanted record is then built first.
             logging.getLogger(name).setLevel(level)
-        logging.getLogger("pymongo").setLevel(logging.WARNING)
         logger.setLevel(logging.INFO)
         if self._config.log_json and level == "WARNING":
             for handler in logging.root.handlers:

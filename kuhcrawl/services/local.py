@@ -6,6 +6,7 @@ import secrets
 import shutil
 import socket
 import subprocess
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -125,7 +126,7 @@ class LocalServers:
         while (child.poll() is None if child else _process(entry)) and time.monotonic() < deadline:
             with suppress(OSError), socket.create_connection(("127.0.0.1", entry["port"]), timeout=1):
                 if child:
-                    child.returncode = 0  # It is meant to outlive us, so Popen need not warn that it does.
+                    threading.Thread(target=child.wait, daemon=True).start()  # Should it die first, leave no zombie.
                 return
             time.sleep(0.03)
         raise Unreachable(f"{PROGRAMS[name].title} did not start. The end of {self._log(name)} says why.")

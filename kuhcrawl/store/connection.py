@@ -1,5 +1,6 @@
 """Opens the database, and turns the driver's failures into kuhcrawl's errors."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,8 @@ from kuhcrawl.config import Config
 from kuhcrawl.errors import BadInput, Unreachable
 from kuhcrawl.model import Document
 from kuhcrawl.store import migrations
+
+logging.getLogger("pymongo").setLevel(logging.WARNING)  # At DEBUG it logs every reply, and so the secrets.
 
 _DENIED = (13, 18)  # Unauthorized, AuthenticationFailed
 _GOING_AWAY = (43, 91, 175, 189, 11600, 11601, 11602)  # A restart or an election ended the operation or its cursor.

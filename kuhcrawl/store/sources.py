@@ -1,6 +1,5 @@
 """The `sources` collection. A source's code and HTTP login are kept where analysts cannot read them."""
 
-import logging
 import re
 import time
 from collections.abc import Iterable, Iterator
@@ -10,8 +9,6 @@ from kuhcrawl.model import Document
 from kuhcrawl.store.connection import Store
 from kuhcrawl.store.locks import Lock
 from kuhcrawl.visit import now
-
-logging.getLogger("pymongo").setLevel(logging.WARNING)  # At DEBUG it logs every reply, and so the secrets.
 
 NEW: Document = {"sites": [], "url": None, "icon": None, "max_value": 100} | dict.fromkeys(
     ("approved", "demoted", "auto_publish"), False
