@@ -1,0 +1,255 @@
+"""The fault drill: kill every part again and again during a crawl, then check that nothing was lost or overrun."""
+
+import argparse
+import itertools
+import os
+import random
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import psutil
+import requests
+
+from benchmarks.common import ROOT, scratch_store, table
+from kuhcrawl import urls
+from kuhcrawl.search import indexer, meili
+from kuhcrawl.search.merge import merge
+from kuhcrawl.search.vocabulary import Vocabulary
+from kuhcrawl.services import LocalServers
+from kuhcrawl.store import documents, topics
+from tests.loopback import Reply, Web, html, redirect
+from tests.waiting import free_port
+
+DELAY, TIMEOUT, MAX_BODY = 0.25, 3, 500_000
+CLOCK_SLACK = 0.005  # Redis counts whole milliseconds.
+SERVERS, BLOGS = 6, 3
+FEED = '<rss version="2.0"><channel><title>{0}</title><item><title>{0}</title><link>{1}</link></item></channel></rss>'
+
+
+def prose(name):
+    """Words that no other page has in this order, so that none is a duplicate."""
+    words = random.Random(name).choices(
+        ["".join(word) for word in itertools.product("bdklmnrst", "aeiou", repeat=2)], k=80
+    )
+    return " ".join(words)
+
+
+def drip():
+    for _ in range(100 * TIMEOUT):
+        time.sleep(0.02)
+        yield b" "
+
+
+HOSTILE = {
+    "/stall": Reply("late", wait=TIMEOUT + 2),
+    "/drip": lambda hit: Reply(drip()),
+    "/loop": redirect("/loop/back"),
+    "/loop/back": redirect("/loop"),
+    "/endless": lambda hit: Reply(itertools.repeat(b"<p>more</p>" * 5000)),
+    "/huge": "<p>large</p>" * MAX_BODY,
+}
+
+
+def build_web(web, seconds):
+    """Two sites on each server, enough to outlast the faults. Returns their front pages and all their good pages."""
+    seeds, reachable = [], set()
+    for server, twin in itertools.product(range(1, SERVERS + 1), "ab"):
+        site, size = web.site(f"site{server}{twin}.example", address=f"127.0.2.{server}"), max(8, seconds * 3 // 2)
+        paths = ["/", *(f"/page-{number}" for number in range(1, size))]
+        for number, path in enumerate(paths):  # A tree: each page has one way to it, so a lost link shows.
+            links = paths[4 * number + 1 : 4 * number + 5]
+            if twin == "a" and number == size // 3:
+                links.append(list(HOSTILE)[server - 1])
+            site[path] = html(f"{site.host}{path}", prose(site.url(path)), links)
+        site.update(HOSTILE)
+        seeds.append(site.url())
+        reachable.update(map(site.url, paths))
+    return seeds, reachable
+
+
+class Processes:
+    """The workers and the web process. They are given the servers' addresses, so they cannot start them."""
+
+    def __init__(self, store, seeds, port):
+        drill = ["crawl", "drill", "-a", f"seed={' '.join(seeds)}", "-a", "threshold=1000000"]
+        self.commands = {f"worker{number}": drill for number in (1, 2, 3)}
+        self.commands |= {"feeds": ["crawl", "feeds", "-a", "stay=1"], "web": ["serve", "--port", str(port)]}
+        settings = asdict(store.servers) | {"delay": DELAY, "timeout_seconds": TIMEOUT, "max_body_bytes": MAX_BODY}
+        self.environment = os.environ | {f"KUHCRAWL_{name.upper()}": str(value) for name, value in settings.items()}
+        self.logs, self.running, self.drilled = store.config.home / "logs", {}, False
+
+    def tend(self):
+        """After the drill has finished, no worker starts again: a second run would cover up what the first lost."""
+        for name, command in self.commands.items():
+            status = self.running[name].poll() if name in self.running else -1
+            self.drilled |= status == 0 and "drill" in command
+            if status is not None and not (self.drilled and "drill" in command):
+                with (self.logs / f"{name}.log").open("ab") as log:
+                    self.running[name] = subprocess.Popen(
+                        [sys.executable, "-m", "kuhcrawl", *command],
+                        cwd=ROOT,
+                        env=self.environment,
+                        stdout=log,
+                        stderr=log,
+                    )
+
+    def stop(self):
+        for process in self.running.values():
+            process.kill()
+            process.wait()
+
+
+def send_pings(blogs, port, accepted, stop):
+    """Publish a post twice a second, and announce either it or a feed of its own. No later ping leads to it."""
+    session = requests.Session()
+    session.trust_env = False
+    for number in itertools.takewhile(lambda _: not stop.wait(0.5), itertools.count()):
+        blog, path = blogs[number % len(blogs)], f"/post-{number}"
+        blog[path] = html(f"Post {number}", prose(blog.url(path)))
+        blog[f"{path}.xml"] = FEED.format(f"News {number}", blog.url(path))
+        with suppress(requests.RequestException):
+            url = blog.url(f"{path}.xml" if number % 2 else path)
+            if session.get(f"http://127.0.0.1:{port}/ping", params={"url": url}, timeout=10).ok:
+                accepted[blog.url(path)] = bool(number % 2)
+
+
+def cause_faults(store, processes, seconds, chance):
+    """Kill each part once a round, in a new order each time. A server stays away for a few seconds."""
+    local, kills, end = LocalServers(store.config.home), Counter(), time.monotonic() + seconds
+    parts = [*processes.commands, *local.pids()]
+    while time.monotonic() < end:
+        for part in chance.sample(parts, len(parts)):
+            away, rest = chance.uniform(0, 3), chance.uniform(0.5, min(8, seconds / 8))
+            if part in processes.running:
+                kills[part] += processes.running[part].poll() is None
+                processes.running[part].kill()
+            else:
+                psutil.Process(local.pids()[part]).kill()
+                kills[part] += 1
+            time.sleep(away + 0.2)
+            local.start()
+            wait_until(lambda: False, processes, rest)
+    return kills
+
+
+def wait_until(condition, processes, seconds):
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        processes.tend()
+        time.sleep(0.5)
+
+
+def unfinished(store, processes):
+    pings = store.db.pings.find({"due": {"$exists": True}}, limit=3)
+    tasks = store.db.tasks.find({"state": {"$ne": "done"}}, limit=3)
+    states = {"the drill runs": not processes.drilled, "the index lags": indexer.lag(store)}
+    return [*map(str, pings), *map(str, tasks), *filter(states.get, states)]
+
+
+def not_once(collection, wanted):
+    stored = Counter(document["url"] for document in collection.find({"state": "live"}, ["url"]))
+    return [f"{url}: {stored[url]} times" for url in sorted(wanted) if stored[url] != 1]
+
+
+def index_differences(store):
+    """Read without `catch_up`: the web process's own indexer has to have done the work."""
+    with meili.index(store, meili.live(store)) as index:
+        found = map(dict, index.get_documents({"limit": 10**7}).results)
+    indexed, vocabulary = (
+        {urls.key(document["url"]): document for document in found},
+        Vocabulary(topics.expansions(store)),
+    )
+    live = {urls.key(each["url"]) for name in ("pages", "entries") for each in store.db[name].find({"state": "live"})}
+    differences = [f"{key} is on one side only" for key in sorted(live ^ indexed.keys())]
+    for facts in documents.facts(store, sorted(live & indexed.keys())):
+        wanted, held = merge(facts, vocabulary) or {}, indexed[facts.key]
+        if fields := sorted(name for name in wanted | held if wanted.get(name) != held.get(name)):
+            differences.append(f"{facts.key} differs in {', '.join(fields)}")
+    return differences
+
+
+def breaches(web):
+    """Requests that began less than the delay after their server's last answer, by the server's own log."""
+    found, last = [], {}
+    for hit in sorted(web.hits, key=lambda hit: hit.started):
+        if before := last.get(hit.address):
+            ended = before.ended or before.started
+            if before.path in HOSTILE:  # The server goes on after the crawler has given up, at a time it cannot see.
+                ended = min(ended, before.started + TIMEOUT) - 0.1
+            if (gap := hit.started - ended) < DELAY - CLOCK_SLACK:
+                found.append(f"{hit.host}{hit.path} came {gap:.3f} s after {before.host}{before.path}")
+        last[hit.address] = hit
+    return found
+
+
+def drill(seconds, seed, keep=None):
+    """Returns figures, and for each promise the cases that broke it."""
+    with scratch_store() as store:
+        web, port, accepted, stop = Web(Path(store.config.hosts_file)), free_port(), {}, threading.Event()
+        seeds, reachable = build_web(web, seconds)
+        blogs = [web.site(f"blog{number}.example", address=f"127.0.3.{number + 1}") for number in range(BLOGS)]
+        processes = Processes(store, seeds, port)
+        pinger = threading.Thread(target=send_pings, args=(blogs, port, accepted, stop))
+        try:
+            pinger.start()
+            wait_until(lambda: accepted and store.db.pages.find_one({"url": {"$in": seeds}}), processes, 60)
+            kills = cause_faults(store, processes, seconds, random.Random(seed))
+            stop.set()
+            pinger.join()
+            during, started = store.db.pages.count_documents({}), time.monotonic()
+            wait_until(lambda: not unfinished(store, processes), processes, 150 + seconds)
+            logs = {name: (processes.logs / f"{name}.log").read_text() for name in processes.commands}
+            problems = {
+                "the work comes to an end": unfinished(store, processes),
+                "the workers share one run": ["several"] * (store.db.runs.count_documents({"spider": "drill"}) != 1),
+                "each reachable page is stored once": not_once(store.db.pages, reachable),
+                "each accepted ping is stored once": not_once(store.db.pages, accepted)
+                + not_once(store.db.entries, filter(accepted.get, accepted)),
+                "the index equals MongoDB": index_differences(store),
+                "no server is asked too soon": breaches(web),
+                "no process shows a traceback": [name for name, log in logs.items() if "Traceback" in log],
+            }
+        finally:
+            stop.set()
+            processes.stop()
+            web.close()
+            if keep:
+                shutil.copytree(processes.logs, keep, dirs_exist_ok=True)
+    fetches = Counter(f"http://{hit.host}:{web.sites[hit.host].port}{hit.path}" for hit in web.hits)
+    figures = {f"kills of {part}": count for part, count in sorted(kills.items())} | {
+        "reachable pages": len(reachable),
+        "accepted pings": len(accepted),
+        "pages stored when the faults ended": during,
+        "seconds from then to the end": round(time.monotonic() - started),
+        "requests": len(web.hits),
+        "requests for hostile paths": sum(hit.path in HOSTILE for hit in web.hits),
+        "repeated fetches of reachable pages": sum(max(0, fetches[url] - 1) for url in reachable),
+    }
+    return figures, problems
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=600, help="how long the faults go on, rounded up to a round")
+    parser.add_argument("--quick", action="store_const", const=15, dest="seconds", help="kill each part once")
+    parser.add_argument("--seed", type=int, default=1, help="for the order and the times of the faults")
+    parser.add_argument("--keep", metavar="FOLDER", help="copy the logs there")
+    figures, problems = drill(**vars(parser.parse_args()))
+    table(["figure", "value"], figures.items())
+    table(
+        ["promise", "broken", "first cases"],
+        [[name, len(cases), "; ".join(cases[:5])] for name, cases in problems.items()],
+    )
+    if any(problems.values()):
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()
