@@ -37,7 +37,7 @@ def match(hit: Document, wanted: list[Wanted]) -> float:
         if found := terms.find(hit, word.term):
             score += word.weight * min(found[0], most) * (1 if found[1] in (word.form, terms.MANY_FORMS) else INFLECTED)
             covered += word.weight
-    score *= (covered / sum(word.weight for word in wanted)) ** COVERAGE
+    score *= math.pow(covered / sum(word.weight for word in wanted), COVERAGE)
     return score * WHOLE_TITLE if is_title else score
 
 

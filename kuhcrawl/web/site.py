@@ -17,7 +17,7 @@ from kuhcrawl.web.rendering import TheStore, link, render
 
 router = APIRouter(include_in_schema=False)
 
-_FRONT_PAGE_TOPICS = 16
+_FRONT_PAGE_TOPICS = 12
 
 
 class _Click(Parameters):
@@ -32,7 +32,8 @@ class _Click(Parameters):
 def front(request: Request, store: TheStore, lang: str = "") -> Response:
     counts = query.topics(store, lang or languages.of_host(request))
     parents = topics.expansions(store).parents
-    shown = sorted(counts, key=lambda topic: parents.get(topic) is not None)[:_FRONT_PAGE_TOPICS]  # Main ones first.
+    # The editors' main topics go before their other ones, and those before the tags that feeds have made up.
+    shown = sorted(counts, key=lambda topic: (topic not in parents, bool(parents.get(topic))))[:_FRONT_PAGE_TOPICS]
     return render(request, "front.html", chosen={"lang": lang}, topics={name: counts[name] for name in sorted(shown)})
 
 

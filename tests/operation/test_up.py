@@ -62,7 +62,7 @@ def test_up_crawls_serves_restarts_what_dies_and_stops_cleanly(spawn, web):
         assert up.wait(40) == 0
         assert not alive(children)
         output = up.log.read_text()
-        messages = [json.loads(line)["message"] for line in output.splitlines() if line.startswith("{")]
+        messages = [json.loads(line).get("message") for line in output.splitlines() if line.startswith("{")]
         assert "Lost the search site: it ended with signal 9." in messages
         assert "Killing" not in output
         assert "Traceback" not in output

@@ -122,6 +122,40 @@ def test_a_failed_or_incomplete_rebuild_leaves_the_live_index_alone(engine, stor
     until(lambda: len(meili.indexes(store, "")) == 1)
 
 
+def test_a_killed_rebuild_leaves_the_live_index_alone_and_the_next_tidies_up(engine, store, spawn):
+    engine.page("a", "Igel")
+    assert engine.names("Igel") == ["a"]
+    store.db.pages.insert_many(
+        {"_id": f"b.example/{n}", "url": f"http://b.example/{n}", "site": "b.example", "state": "gone"}
+        for n in range(20_000)
+    )
+    child = spawn("kuhcrawl", "reindex")
+    until(lambda: meili.indexes(store, f"{meili.live(store)}--shadow-"))
+    child.kill()
+    child.wait()
+    assert visible(store, "Igel") == {"a"}
+    store.db.pages.delete_many({"state": "gone"})
+    store.db.locks.delete_many({})  # Instead of waiting until it expires.
+    assert indexer.rebuild(store) == 1
+    until(lambda: len(meili.indexes(store, "")) == 1)
+
+
+def test_changes_on_both_sides_of_a_rebuilds_scan_reach_the_new_index(engine, store, monkeypatch):
+    monkeypatch.setattr(writer, "READ_KEYS", 1)
+    monkeypatch.setattr(writer, "BATCH_BYTES", 1)
+    for name in "bdf":
+        engine.page(name, "Igel")
+    indexer.catch_up(store)
+
+    def change(count):
+        if count == 1:
+            engine.page("a", "Igel")
+            engine.page("c", "Igel")
+            engine.page("f", state="gone")
+
+    assert (indexer.rebuild(store, change), indexer.lag(store), visible(store, "Igel")) == (4, 0, set("abcd"))
+
+
 def test_reindex_can_wait_for_a_system_ping(store, spawn):
     run = runs.join(store, "feeds", {"all": True}, [])
     child = spawn("kuhcrawl", "reindex", "--after-ping")

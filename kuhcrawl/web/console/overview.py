@@ -75,7 +75,8 @@ def start_drill(store: Store, seed: str, *arguments: str) -> None:
     if len(_drills) >= MAX_DRILLS:
         raise Refused("too_many_drills", f"{MAX_DRILLS} drills are running. Wait until one has finished.")
     command = [sys.executable, "-m", "kuhcrawl.daemon.tether", "crawl", "drill"]
-    command += [f"-a{argument}" for argument in (f"seed={seed}", *arguments)]
+    for argument in (f"seed={seed}", *arguments):
+        command += ["-a", argument]
     logs = store.config.home / "logs"
     logs.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (logs / "drill.log").open("ab") as output:
