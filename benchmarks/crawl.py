@@ -106,10 +106,8 @@ def speed(pages, runs):
         [f"{pages:,} pages, median of {runs}", "pages per CPU-second: crawler", "with all servers", "peak MB"],
         [[label, crawler[label], system[label], median(r.peak_mb for r in results[label])] for label in results],
     )
-    ratios = [
-        [label, *(crawler[label] / crawler[PEERS[name]] for name in ("stock", "crawlee")), system[label] / system[PEERS["full"]]]
-        for label in list(results)[:2]
-    ]  # fmt: skip
+    stock, crawlee, full = crawler[PEERS["stock"]], crawler[PEERS["crawlee"]], system[PEERS["full"]]
+    ratios = [[us, crawler[us] / stock, crawler[us] / crawlee, system[us] / full] for us in list(results)[:2]]
     table(["times", "CrawlSpider (target 3)", "Crawlee (1.6)", "the full stack (4)"], ratios)
 
 

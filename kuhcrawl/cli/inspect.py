@@ -38,7 +38,7 @@ def inspect_command(files: tuple[str, ...], base: str | None, language: str, as_
     for name in files:
         try:
             body, url, content_type = _download(name) if name.startswith(("http://", "https://")) else _read(name)
-            found = {"file": name} | read_anything(body, name, base or url, content_type, language)
+            found: Document = {"file": name} | read_anything(body, name, base or url, content_type, language)
         except KuhcrawlError as error:
             failed = True
             say(f"Error: {name}: {error}")

@@ -27,7 +27,10 @@ def parse(spider: str, accepts: Mapping[str, object], given: Mapping[str, object
     seeds = _split(str(given.get("seed", "")))
     if "seeds" in given:
         seeds += _read(Path(str(given["seeds"])).expanduser())
-    return list({urls.key(seed): seed for seed in reversed(seeds)}.values())[::-1], arguments
+    firsts: dict[str, str] = {}
+    for seed in seeds:
+        firsts.setdefault(urls.key(seed), seed)
+    return list(firsts.values()), arguments
 
 
 def _convert(name: str, value: object, default: object) -> object:

@@ -13,6 +13,8 @@ from meilisearch import Client
 from meilisearch._httprequests import HttpRequests
 from meilisearch.errors import MeilisearchApiError, MeilisearchError
 from meilisearch.index import Index
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
 
 from kuhcrawl.errors import BadInput, Unreachable
 from kuhcrawl.model import Document
@@ -135,9 +137,15 @@ class _Direct(HttpRequests):
     def send_request(self, http_method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         return super().send_request(getattr(_session(), http_method.__name__), *arguments, **options)
 
+    def delete(self, path: str, body: Any = None) -> Any:
+        """The client would send `null`. Meilisearch answers without reading that, and the connection then hangs."""
+        return self.send_request(requests.delete, path, b"")
+
 
 @cache
 def _session() -> requests.Session:
     session = requests.Session()
     session.trust_env = False
+    for scheme in ("http://", "https://"):  # Meilisearch closes an idle connection, at times just as it is used.
+        session.mount(scheme, HTTPAdapter(max_retries=Retry(total=1, allowed_methods=["GET"])))
     return session

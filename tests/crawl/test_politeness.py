@@ -36,7 +36,8 @@ def test_a_slow_or_waiting_server_rests_and_holds_up_no_other(web, crawl):
     busy["/p1"] = lambda hit: page("p1") if next(answers) else Reply(status=429, headers={"Retry-After": "3"})
     slow = web.site("slow.example", flat("slow", 2), "127.0.0.4")
     slow["/"] = Reply(slow["/"], wait=1)
-    quick = web.site("quick.example", flat("quick", 20), "127.0.0.5")
+    quick = web.site("quick.example", address="127.0.0.5")
+    quick.update({path: Reply(body, wait=0.1) for path, body in flat("quick", 40).items()})
     failing = web.site("failing.example", flat("failing", 4) | {"*": Reply(status=503)}, "127.0.0.6")
     failing["/"] = page("failing", ["/a", "/b"])
 
@@ -46,7 +47,7 @@ def test_a_slow_or_waiting_server_rests_and_holds_up_no_other(web, crawl):
     assert busy.fetched == ["/", "/p1", "/p1"]
     assert web.gaps("127.0.0.3")[-1] >= 3
     assert web.gaps("127.0.0.4")[-1] >= 2
-    assert quick.hits[-1].started < busy.hits[-1].started
+    assert any(busy.hits[-2].ended < hit.started < busy.hits[-1].started for hit in quick.hits)
     assert len(failing.fetched) == 1 + 2 * 3
     assert web.gaps("127.0.0.6")[-1] >= 1.6
 
@@ -91,8 +92,9 @@ def test_private_addresses_other_schemes_and_oversized_answers_are_refused(web, 
     })  # fmt: skip
     site["/"] = page("a", [*site, inner.url(), "file:///etc/hostname", site.url("/").replace("a.ex", "find.a.ex")])
     limits = {"MAX_BODY_BYTES": "100000", "TIMEOUT_SECONDS": "1", "PUBLIC_URL": f"http://find.a.example:{site.port}"}
+    env = {f"KUHCRAWL_{name}": value for name, value in limits.items()}
 
-    crawl("drill", seed=site.url(), offsite=5, env={f"KUHCRAWL_{name}": value for name, value in limits.items()})
+    crawl("drill", seed=f"{site.url()} {site.url('/in')}", offsite=5, env=env)
 
     assert inner.hits == []
     assert states(store) == {"": "live", "zipped": "live"}

@@ -11,7 +11,7 @@ L.tileLayer(box.dataset.tiles, { attribution, maxZoom: 18 }).addTo(map);
 const points = [...document.querySelectorAll(".places li")].map((item, index) => {
   const point = [Number(item.dataset.lat), Number(item.dataset.lon)];
   const title = item.querySelector("strong").textContent;
-  const icon = L.divIcon({ className: "pin", html: element("span", index + 1), iconSize: 34 });
+  const icon = L.divIcon({ className: "pin", html: element("span", index + 1), iconSize: [34, 34] });
   L.marker(point, { icon, title }).bindPopup(element("strong", title)).addTo(map);
   return point;
 });
