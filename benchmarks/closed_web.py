@@ -15,7 +15,9 @@ from aiohttp import web
 from benchmarks.common import corpus
 from tests.waiting import free_port
 
-KNOWN_PAGES = 12  # Per host: what its menus link to.
+KNOWN_PAGES = 200  # Per host: what its menus link to.
+FRONT_PAGES = 3  # Of those, what other hosts link to.
+SELF, ASSET = -1, -2
 
 _SLOT = re.compile(
     r"""(<(?:a|area|link|base|i?frame)\b[^>]*?\s(?:href|src)\s*=\s*)(?:"[^"]*"|'[^']*'|[^\s>]+)|(?<=>)([^<>{}=]{60,})(?=<)""",
@@ -33,13 +35,16 @@ def templates():
 
 
 def _template(html):
-    """Text to keep, and between it the links (as their tag) and the runs of prose (as a list of words)."""
-    parts, position = [], 0
+    """Text to keep, and between it the runs of prose (as lists of words) and the links (as numbers, one per target)."""
+    parts, position, targets = [], 0, {}
     for slot in _SLOT.finditer(html):
         if slot[1]:
             tag = html[slot.start() : html.find(">", slot.end())].lower()
-            kind = "self" if tag.startswith("<base") or "canonical" in tag else "link" if tag[1] != "l" else "asset"
-            parts += [html[position : slot.end(1)], (kind,)]
+            if tag.startswith("<base") or "canonical" in tag:
+                link = SELF
+            else:
+                link = ASSET if tag[1] == "l" else targets.setdefault(html[slot.end(1) : slot.end()], len(targets) + 1)
+            parts += [html[position : slot.end(1)], link]
         else:
             parts += [html[position : slot.start()], slot[2].split()]
         position = slot.end()
@@ -47,22 +52,25 @@ def _template(html):
 
 
 def render(templates, hosts, host, path):
-    """Every fifth link is one that no other page has. Each page's words are shuffled, so that none is a duplicate."""
-    chance, pieces, links = random.Random(host + path), [], 0
+    """Every fifth target is one that no other page has. Each page's words are shuffled, so that none is a duplicate."""
+    chance, pieces, targets = random.Random(host + path), [], {SELF: f'"{path}"', ASSET: '"/asset"'}
     for part in chance.choice(templates):
         if isinstance(part, str):
             pieces.append(part)
         elif isinstance(part, list):
             chance.shuffle(words := part.copy())
             pieces.append(" ".join(words))
-        elif part[0] != "link":
-            pieces.append(f'"{path}"' if part[0] == "self" else '"/asset"')
-        elif (links := links + 1) % 5 == 0:
-            pieces.append(f'"/s{links % 7}/{chance.getrandbits(40):x}.html"')
         else:
-            other = f"http://{chance.choice(hosts)}" if links % 20 == 1 else ""
-            pieces.append(f'"{other}/menu/{chance.randrange(KNOWN_PAGES)}.html"')
+            pieces.append(targets.get(part) or targets.setdefault(part, f'"{_target(part, hosts, chance)}"'))
     return gzip.compress("".join(pieces).encode(), 1)
+
+
+def _target(number, hosts, chance):
+    if number % 5 == 0:
+        return f"/s{number % 7}/{chance.getrandbits(40):x}.html"
+    if number % 20 == 1:
+        return f"http://{chance.choice(hosts)}/menu/{chance.randrange(FRONT_PAGES)}.html"
+    return f"/menu/{number % KNOWN_PAGES}.html"
 
 
 async def _serve(count, port, latency, pipe):
