@@ -48,7 +48,7 @@ class Result:
 
 
 def measure(store, command, take_log, **settings):
-    """Run one crawler to its end. Its CPU includes its start and its exit."""
+    """Run one crawler to its end. Its CPU includes its start, its exit and any child process."""
     env = os.environ | {"KUHCRAWL_ALLOW_PRIVATE": "1"} | {f"KUHCRAWL_{k.upper()}": v for k, v in settings.items()}
     before = server_cpu(store)
     with (store.config.home / "crawler.log").open("w+") as output:
@@ -99,7 +99,8 @@ def speed(pages, runs):
             results["kuhcrawl, indexer beside it"].append(kuhcrawl(seeds, pages, take_log, own_indexer=False))
             results["kuhcrawl, indexing by itself"].append(kuhcrawl(seeds, pages, take_log, own_indexer=True))
             for name, label in PEERS.items():
-                results[label].append(peer(name, seeds, pages, take_log))
+                share = 3 if name == "full" else 1  # It is slow, and a smaller index is in its favour.
+                results[label].append(peer(name, seeds, pages // share, take_log))
     crawler = {label: median(result.crawler_rate for result in found) for label, found in results.items()}
     system = {label: median(result.system_rate for result in found) for label, found in results.items()}
     table(
@@ -138,10 +139,10 @@ def main():
     parser.add_argument("parts", nargs="*", help="speed, memory or politeness; all by default")
     parser.add_argument("--quick", action="store_true")
     options = parser.parse_args()
-    pages, runs, servers = (500, 1, 300) if options.quick else (2000, 3, 2000)
+    pages, runs, servers = (500, 1, 300) if options.quick else (3000, 3, 2000)
     parts = {
         "speed": lambda: speed(pages, runs),
-        "memory": lambda: memory(pages),
+        "memory": lambda: memory(pages * 2 // 3),
         "politeness": lambda: politeness(servers),
     }
     for name in options.parts or parts:

@@ -15,6 +15,8 @@ from scrapy.dupefilters import BaseDupeFilter
 from kuhcrawl.crawl.spider import FrontierSpider
 
 POLL_SECONDS = 0.1  # Other workers fill the queue too, and say nothing.
+# Requests start in portions. Were all due ones started at once, their answers would wait in memory to be read.
+PORTION, SPACING_SECONDS = 8, 0.002
 ABORT_AFTER_SECONDS = 5  # How long a worker that is told to stop waits for slow downloads.
 
 
@@ -26,7 +28,11 @@ class LeaseQueue(scrapy_redis.queue.Base):  # type: ignore[misc]
     def __init__(self, server: Any, spider: FrontierSpider, key: str, serializer: Any = None) -> None:
         super().__init__(server, spider, key, serializer)
         self._requests: deque[Request] = deque()
-        self.due = 0.0
+        self.due = self._not_before = 0.0
+
+    @property
+    def next_lease(self) -> float:
+        return max(self.due, self._not_before)
 
     def __len__(self) -> int:
         return len(self._requests)
@@ -36,11 +42,13 @@ class LeaseQueue(scrapy_redis.queue.Base):  # type: ignore[misc]
         self._requests.append(request)
 
     def pop(self, timeout: float = 0) -> Request | None:
-        if not self._requests and time.monotonic() >= self.due:
+        if not self._requests and time.monotonic() >= self.next_lease:
             downloader = self.spider.crawler.engine.downloader
-            leases, seconds = self.spider.worker.lease(downloader.total_concurrency - len(downloader.active))
+            room = downloader.total_concurrency - len(downloader.active)
+            leases, seconds = self.spider.worker.lease(min(room, PORTION))
             self._requests.extend(map(self.spider.request, leases))
             self.due = time.monotonic() + min(seconds, POLL_SECONDS)
+            self._not_before = time.monotonic() + len(leases) * SPACING_SECONDS
         return self._requests.popleft() if self._requests else None
 
     def clear(self) -> None:
@@ -69,7 +77,7 @@ class Scheduler(scrapy_redis.scheduler.Scheduler):  # type: ignore[misc]
 
     def next_request(self) -> Request | None:
         request: Request | None = super().next_request()
-        wait = max(0.001, self.queue.due - time.monotonic())
+        wait = max(0.001, self.queue.next_lease - time.monotonic())
         if request is None and self._loop.time() + wait < self._timer.when():
             self._timer.cancel()
             self._timer = self._loop.call_later(wait, self._tick)

@@ -23,7 +23,8 @@ from kuhcrawl.frontier.queue import DAY_IS_FULL, Lease, Queue
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.model import Document
 from kuhcrawl.net.client import Answer, Client
-from kuhcrawl.search import health, indexer
+from kuhcrawl.search import health
+from kuhcrawl.search.deputy import Deputy
 from kuhcrawl.store import reaching_mongo, runs
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class Worker:
         self._away: dict[str, str] = {}  # Which job waits for which server.
         self._counts: deque[Counter[str]] = deque()
         self._stop, self._plan_now = threading.Event(), threading.Event()
-        self._checked = 0.0
+        self._deputy, self._checked = Deputy(self.store), 0.0
 
     def join(self, run: Document) -> None:
         self.run = run
@@ -149,7 +150,7 @@ class Worker:
     def _index(self) -> None:
         try:
             with self.waiting_out("index"):
-                indexer.catch_up(self.store)
+                self._deputy.catch_up()
         except KuhcrawlError as error:
             logger.warning("Indexing failed: %s", error)
 
@@ -192,6 +193,6 @@ class Worker:
             with reaching_mongo():
                 self._save()
                 self.run = runs.get(self.store, self.run["_id"]) or self.run
-                indexer.catch_up(self.store)
+                self._deputy.finish()
         except KuhcrawlError as error:
             self.failure = self.failure or error

@@ -1,10 +1,11 @@
 """From bytes to a tree, in bounded time and memory."""
 
+import math
 import re
 import time
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from itertools import islice
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -55,8 +56,13 @@ def select(tree: LexborHTMLParser, selectors: str, limit: int) -> Iterator[Lexbo
     """Matches in document order, each once. It stops when the caller has spent too long on them, because reading
     elements that are nested in each other takes quadratic time."""
     nodes = {node.mem_id: node for node in tree.css(selectors)[: 2 * limit]}
-    deadline = time.thread_time() + _MAX_READER_SECONDS
-    return takewhile(lambda _: time.thread_time() < deadline, islice(nodes.values(), limit))
+    deadline = math.inf
+    for number, node in enumerate(islice(nodes.values(), limit), 1):
+        yield node
+        if number % 8 == 0:  # Reading this clock is a system call.
+            deadline = min(deadline, (spent := time.thread_time()) + _MAX_READER_SECONDS)
+            if spent > deadline:
+                return
 
 
 def text_of(node: LexborNode | None, limit: int = 1000) -> str:

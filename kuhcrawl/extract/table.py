@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from openpyxl.utils import get_column_letter
+from xlrd import colname
 
 from kuhcrawl.extract.delimited import HEADER_ROWS, read_csv
 from kuhcrawl.extract.listing import fold, tidy
@@ -121,7 +121,7 @@ def _cells(
         if index < len(names) and names[index]:
             cells.append(Cell(tidy(names[index]), fields[index], text, link))
         elif _is_filled(text):
-            cells.append(Cell(get_column_letter(index + 1), None, text, link))
+            cells.append(Cell(colname(index), None, text, link))
             if any(names[:index]):  # Left of the table stand row numbers and the like.
                 report(Spot(sheet.name, number).problem("beyond_header", cells[-1].column, text=text))
     return cells

@@ -88,7 +88,9 @@ class Rulebook:
         site = self.site(urls.site(url))
         if site.get("blocked"):
             return "blocked"
-        return rules.Scope((), site.get("include", ()), site.get("exclude", ())).refusal(url) if patterns else None
+        if patterns and ("include" in site or "exclude" in site):
+            return rules.Scope((), site.get("include", ()), site.get("exclude", ())).refusal(url)
+        return None
 
     def address_refusal(self, url: str, server: str) -> str | None:
         if self._is_open(url, server):

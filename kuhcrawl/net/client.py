@@ -4,13 +4,13 @@ import asyncio
 import socket
 import ssl
 import time
-import zlib
 from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
+from isal import isal_zlib as zlib  # Unpacks three times as fast.
 from yarl import URL
 
 from kuhcrawl import urls
@@ -102,7 +102,7 @@ class Client:
             answer.error = "certificate"
         except (aiohttp.ClientError, OSError, ValueError):
             answer.error = "connection"
-        except zlib.error:
+        except zlib.error:  # type: ignore[misc]
             answer.error = "bad_encoding"
         return answer
 

@@ -21,6 +21,7 @@ _SHORT_WORDS = 150
 _BANDS, _ROWS = 12, 3  # Texts that are SIMILAR share a band with a chance of 1 - (1 - 0.7**3)**12 = 99.4%.
 _SIGNED_CHARS = 20_000
 _COMPARED_CHARS = 200_000
+_PROBES = 24
 _PUNCTUATION = bytes.maketrans(b"!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", b" " * 32)
 
 
@@ -51,6 +52,8 @@ def near_marks(page: Document) -> list[int]:
 
 def is_near(one: Document, other: Document) -> bool:
     """The same article with small changes, as opposed to two articles that share a lot of template."""
+    if not _overlap(*sorted((page["text"][:_COMPARED_CHARS] for page in (one, other)), key=len)):
+        return False
     a, b = _Text(one), _Text(other)
     shared = a.triples & b.triples
     similarity = len(shared) / max(1, len(a.triples | b.triples))
@@ -99,6 +102,14 @@ class _Text:
         self.lines = set(text.split("\n"))
         self.title = set(_words(page["title"]))
         self.headed = any(set(_words(line)) == self.title for line in text.split("\n", 5)[:5])
+
+
+def _overlap(shorter: str, longer: str) -> bool:
+    """A quick look at a few word triples. Near duplicates share most; pages that only share a title, hardly any."""
+    starts = range(0, len(shorter), len(shorter) // _PROBES + 1)
+    probes = (" ".join(shorter[start : start + 100].split()[1:4]).lower() for start in starts)
+    longer = longer.replace("\n", " ").lower()
+    return sum(probe in longer for probe in probes) >= len(starts) / 4
 
 
 def _words(text: str) -> list[bytes]:

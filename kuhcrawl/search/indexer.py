@@ -11,9 +11,11 @@ from kuhcrawl.errors import Unreachable
 from kuhcrawl.search import meili, schema
 from kuhcrawl.search.writer import turn
 from kuhcrawl.store import Store, documents, reaching_mongo
+from kuhcrawl.store.locks import Lock
 from kuhcrawl.visit import now
 
 POLL_SECONDS, CHECK_SECONDS, LONGEST_REST_SECONDS, PATIENCE_SECONDS, TIDY_SECONDS = 0.1, 2.0, 3.0, 15.0, 3600
+RESIDENT = "resident indexer"
 
 Answer = TypeVar("Answer")
 logger = logging.getLogger(__name__)
@@ -24,13 +26,18 @@ def lag(store: Store) -> int:
     return documents.count_changes(store)
 
 
-def catch_up(store: Store) -> None:
-    """Return once every change made before this call is searchable."""
+def catch_up(store: Store, *, defer: bool = False) -> None:
+    """Return once every change made before this call is searchable. `defer` leaves that to a resident indexer."""
     with reaching_mongo():
         newest = documents.newest_token(store)
-        while not schema.is_current(store) or documents.changed_until(store, newest):
-            if not _step(store):
+        while (outdated := not schema.is_current(store)) or documents.changed_until(store, newest):
+            if (defer and not outdated and is_resident(store)) or not _step(store):
                 time.sleep(POLL_SECONDS)
+
+
+def is_resident(store: Store) -> bool:
+    """Whether some process is in `run`."""
+    return Lock(store, RESIDENT).is_taken()
 
 
 def with_index(store: Store, ask: Callable[[], Answer]) -> Answer:
@@ -51,13 +58,14 @@ def prepare(store: Store) -> None:
 
 def run(store: Store, stop: threading.Event) -> None:
     """Keep the index up to date until `stop` is set, through any outage."""
-    checked, tidied, complaint = 0.0, time.monotonic(), ""
+    checked, tidied, complaint, resident = 0.0, time.monotonic(), "", Lock(store, RESIDENT)
     while not stop.is_set():
         started, rest = time.monotonic(), POLL_SECONDS
         try:
             with reaching_mongo():
                 if due := started - checked > CHECK_SECONDS:
                     checked = started
+                    resident.acquire()
                 if started - tidied > TIDY_SECONDS:
                     tidied = started
                     meili.forget_tasks(store, now() - timedelta(seconds=TIDY_SECONDS))
@@ -70,7 +78,9 @@ def run(store: Store, stop: threading.Event) -> None:
             if str(error) != complaint and not stop.is_set():
                 logger.warning("Indexing waits: %s", error, exc_info=not isinstance(error, Unreachable))
             complaint, rest = str(error), 1.0
+            resident.release()  # Whoever waits for it now meets the failure too.
         stop.wait(rest)
+    resident.release()
 
 
 def rebuild(store: Store, progress: Callable[[int], None] = lambda count: None) -> int:

@@ -1,5 +1,6 @@
 """Meilisearch's indexes, documents and tasks, through its client. Only what all versions from 1.5 on have is used."""
 
+import logging
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -25,6 +26,7 @@ NO_ANSWER = "Meilisearch does not answer. Check KUHCRAWL_MEILI_URL, or run `kuhc
 
 # What the client recommends instead, deleting by a filter, would need the ids in a facet.
 warnings.filterwarnings("ignore", "The use of ids is depreciated")
+logging.getLogger("urllib3").setLevel(logging.ERROR)  # It warns of each second try.
 
 
 class Missing(Unreachable):

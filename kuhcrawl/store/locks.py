@@ -35,6 +35,10 @@ class Lock:
                     threading.Thread(target=self._renew, args=(self._stop,), daemon=True).start()
         return self.held
 
+    def is_taken(self) -> bool:
+        """Whether any process holds it."""
+        return self._locks.find_one({"_id": self._name, "$expr": {"$gte": ["$until", "$$NOW"]}}) is not None
+
     def release(self) -> None:
         with self._writing:
             if self._stop is not None:

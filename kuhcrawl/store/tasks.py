@@ -11,6 +11,7 @@ A task is `paid` while it counts against the run's limit and its site's threshol
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import MISSING, fields
+from operator import attrgetter
 
 from pymongo import DeleteOne, UpdateOne
 
@@ -22,10 +23,13 @@ from kuhcrawl.visit import Task
 
 OPEN = ["new", "waiting", "queued", "suspect"]
 _DEFAULTS: Document = {field.name: {} if field.default is MISSING else field.default for field in fields(Task)}
+_values = attrgetter(*_DEFAULTS)
 
 
 def pack(task: Task) -> Document:
-    return {name: value for name, default in _DEFAULTS.items() if (value := getattr(task, name)) != default}
+    """The fields that differ from their defaults."""
+    pairs = zip(_DEFAULTS.items(), _values(task), strict=True)
+    return {name: value for (name, default), value in pairs if value != default}
 
 
 def unpack(document: Document) -> Task:

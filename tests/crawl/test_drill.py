@@ -1,11 +1,15 @@
 import json
 from collections import Counter
 
+import psutil
 import pytest
 
+from kuhcrawl.search import indexer
+from kuhcrawl.search.deputy import FEW_CHANGES
+from tests.conftest import crawl_command
 from tests.crawl.sites import flat, last_run, page, states
 from tests.loopback import Reply, html, redirect
-from tests.waiting import free_port
+from tests.waiting import free_port, until
 
 
 def test_a_drilled_site_is_stored_summarised_exported_and_searchable(web, crawl, cli, store, tmp_path):
@@ -41,6 +45,17 @@ def test_a_drilled_site_is_stored_summarised_exported_and_searchable(web, crawl,
 
     crawl("drill", seed=site.url(), epochs=1, exclude="/broken /missing")
     assert site.fetched[5:] == ["/", "/ants"]
+
+
+def test_a_larger_crawl_is_indexed_by_a_child_process_that_ends_with_it(web, spawn, cli, store):
+    site = web.site("a.example", flat("apple", FEW_CHANGES + 50))
+    worker = spawn(*crawl_command("drill", seed=site.url()))
+    (deputy,) = until(psutil.Process(worker.pid).children)
+
+    assert worker.wait(60) == 0
+    assert not deputy.is_running()
+    assert indexer.lag(store) == 0
+    assert json.loads(cli("search", "apple", "--json").stdout)["total"] == len(site)
 
 
 def test_thresholds_are_exact_per_site(web, crawl):

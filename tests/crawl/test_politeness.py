@@ -88,6 +88,7 @@ def test_private_addresses_other_schemes_and_oversized_answers_are_refused(web, 
         "/in": redirect(inner.url("/hop")), "/file": redirect("file:///etc/hostname"), "/loop": redirect("/loop"),
         "/bomb": Reply(gzip.compress(b" " * 5_000_000), headers={"Content-Encoding": "gzip"}),
         "/zipped": Reply(gzip.compress(page("zipped").encode()), headers={"Content-Encoding": "gzip"}),
+        "/damaged": Reply(b"\x1f\x8b" + bytes(99), headers={"Content-Encoding": "gzip"}),
         "/drip": lambda hit: Reply(drip()),
     })  # fmt: skip
     site["/"] = page("a", [*site, inner.url(), "file:///etc/hostname", site.url("/").replace("a.ex", "find.a.ex")])
@@ -102,7 +103,7 @@ def test_private_addresses_other_schemes_and_oversized_answers_are_refused(web, 
     counts = last_run(store)["counts"]
     assert (counts["refused/private_address"], counts["refused/own_site"]) == (2, 1)
     assert {
-        f"errors/{name}" for name in ("bad_redirect", "too_many_redirects", "too_large", "timeout")
+        f"errors/{name}" for name in ("bad_redirect", "too_many_redirects", "too_large", "timeout", "bad_encoding")
     } <= counts.keys()
     assert errand.fetch(store, site.url("/in")).error == "private_address"
     assert errand.fetch(store, site.url("/zipped")).body == page("zipped").encode()

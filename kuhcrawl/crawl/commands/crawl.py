@@ -2,7 +2,9 @@
 
 import argparse
 import asyncio
+import ctypes
 import gc
+import os
 import resource
 from contextlib import suppress
 
@@ -15,6 +17,8 @@ from kuhcrawl.crawl.progress import summary
 from kuhcrawl.crawl.spider import FrontierSpider, load_config
 from kuhcrawl.errors import BadInput, KuhcrawlError
 from kuhcrawl.terminal import say, show, to_json
+
+_M_ARENA_MAX = -8
 
 
 class Command(crawl.Command):
@@ -72,9 +76,11 @@ class Command(crawl.Command):
 
 
 def _tune_process() -> None:
-    """Each server in flight or kept alive is an open file. And what is loaded by now is never garbage."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError, OSError):
+    with suppress(ValueError, OSError):  # Each server in flight or kept alive is an open file.
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_000)), hard))
-    gc.freeze()
-    gc.set_threshold(10_000, 10, 10)
+    with suppress(AttributeError):  # glibc keeps a heap per thread, each as large as it ever was.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin after each language guess.
+    gc.freeze()  # What is loaded by now is never garbage.
+    gc.set_threshold(50_000, 10, 10)
