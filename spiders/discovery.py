@@ -18,7 +18,7 @@ from kuhcrawl.visit import Link, Task, Visit
 
 MAX_IN_FLIGHT = 2000
 MAX_OPEN = 20_000  # With those that wait behind a busy platform.
-MAX_WEIGHED = 600  # Sites per round, beyond those that are needed.
+SITES_WEIGHED = 5  # Per task, however many sites are known.
 LINKS_WEIGHED = 20  # Per site.
 PASSED = -1000.0  # The promise of a site that has nothing for this run.
 SPENT = 10**9
@@ -45,7 +45,8 @@ class DiscoverySpider(FrontierSpider):
         weighed = 0
         while found := links.promising_sites(self.store, self.arguments["threshold"], self.run_id, busy, wanted + 16):
             # Weighing mostly lowers a stored promise, so once the best beat what is stored, no site further down can.
-            if len(best) >= wanted and (best[wanted - 1].priority >= found[0]["promise"] or weighed > MAX_WEIGHED):
+            enough = weighed > SITES_WEIGHED * wanted
+            if len(best) >= wanted and (enough or best[wanted - 1].priority >= found[0]["promise"]):
                 break
             weighed += len(found)
             tasks = self._weigh(found)
