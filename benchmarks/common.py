@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -21,6 +22,11 @@ def corpus():
         print(f"Skipped: no test corpus at {folder}; set KUHCRAWL_CORPUS.", file=sys.stderr)
         sys.exit(0)
     return folder
+
+
+def require(*peers):
+    if missing := [name for name in peers if not find_spec(name)]:
+        sys.exit(f"Missing: {', '.join(missing)}. Run: ./run pip install -r benchmarks/requirements.txt")
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from statistics import median
 import psutil
 
 from benchmarks.closed_web import closed_web
-from benchmarks.common import ROOT, scratch_store, server_cpu, table
+from benchmarks.common import ROOT, require, scratch_store, server_cpu, table
 
 HOSTS = 100
 INDEXER = (
@@ -93,6 +93,7 @@ def peer(name, seeds, pages, take_log):
 
 
 def speed(pages, runs):
+    require("crawlee", "trafilatura")
     results = defaultdict(list)
     with closed_web(HOSTS) as (seeds, take_log):
         for _ in range(runs):

@@ -9,7 +9,7 @@ from collections import Counter
 from statistics import mean, median
 
 from benchmarks import duplicates
-from benchmarks.common import corpus, table
+from benchmarks.common import corpus, require, table
 from kuhcrawl import urls
 from kuhcrawl.extract import content, markup
 from kuhcrawl.extract.blocks import Layout
@@ -21,11 +21,10 @@ SYNTAXES = ["microdata", "json-ld", "opengraph"]
 
 
 def main():
-    try:
-        import extruct
-        import trafilatura
-    except ImportError:
-        sys.exit("This benchmark needs its peer: pip install trafilatura")
+    require("trafilatura")
+    import extruct
+    import trafilatura
+
     step = 5 if "--quick" in sys.argv else 1
     english, german, geo = load("pages")[::step], load("pages-de")[::step], load("geo")
     for case in english + german:

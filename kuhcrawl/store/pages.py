@@ -10,7 +10,7 @@ from xxhash import xxh3_64_hexdigest
 from kuhcrawl import urls
 from kuhcrawl.extract.page import VERSION, page_fields
 from kuhcrawl.model import Document, Page
-from kuhcrawl.store import bodies, changes, duplicates, mirrors, spam
+from kuhcrawl.store import bodies, changes, duplicates, mirrors, sites, spam
 from kuhcrawl.store.connection import Store
 from kuhcrawl.visit import Visit
 
@@ -81,12 +81,8 @@ def remove(store: Store, keys: Iterable[str], reason: str) -> None:
 
 def reelect(store: Store, site: str) -> None:
     """Choose the originals anew after a site, or a whole platform, was blocked, unblocked or approved."""
-    names = [site]
-    if urls.sites.platform(site) == site or urls.sites.platform(f"blog.{site}") == site:
-        names += [
-            each["_id"] for each in store.db.sites.find({}, {"_id": 1}) if urls.sites.platform(each["_id"]) == site
-        ]
-    found = store.db.pages.find({"site": {"$in": names}, "state": {"$in": ["live", "duplicate"]}}, {"original": 1})
+    match = {"site": {"$in": sites.members(store, site)}, "state": {"$in": ["live", "duplicate"]}}
+    found = store.db.pages.find(match, {"original": 1})
     while batch := list(islice(found, 1000)):
         duplicates.regroup(store, {page.get("original") or page["_id"] for page in batch})
 

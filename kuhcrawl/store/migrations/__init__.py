@@ -12,9 +12,8 @@ STEPS = (
     "m002_pages",
     "m003_feeds",
     "m004_catalogue",
-    "m005_search",
-    "m006_console",
-    "m007_validators",
+    "m005_console",
+    "m006_validators",
 )
 
 
