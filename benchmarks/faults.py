@@ -74,6 +74,15 @@ def build_web(web, seconds):
     return seeds, reachable
 
 
+def endless_site(web, closed):
+    """Keeps the run going until `closed` is set. A worker that started just as it ended would begin a second one."""
+
+    def page(hit):
+        return html(hit.path, prose(hit.path), [] if closed.is_set() else [f"/{int(hit.path[1:]) + 1}"])
+
+    return web.site("endless.example", {"*": page}, "127.0.4.1").url("/0")
+
+
 class Processes:
     """The workers and the web process. They are given the servers' addresses, so they cannot start them."""
 
@@ -99,6 +108,11 @@ class Processes:
                         stdout=log,
                         stderr=log,
                     )
+
+    def have_joined(self):
+        """Whether all processes have been running for long enough."""
+        processes = [psutil.Process(child.pid) for child in self.running.values() if child.poll() is None]
+        return len(processes) == len(self.commands) and all(time.time() > p.create_time() + 15 for p in processes)
 
     def stop(self):
         for process in self.running.values():
@@ -195,7 +209,7 @@ def drill(seconds, seed, keep=None):
         web, port, accepted, stop = Web(Path(store.config.hosts_file)), free_port(), {}, threading.Event()
         seeds, reachable = build_web(web, seconds)
         blogs = [web.site(f"blog{number}.example", address=f"127.0.3.{number + 1}") for number in range(BLOGS)]
-        processes = Processes(store, seeds, port)
+        processes = Processes(store, [*seeds, endless_site(web, closed := threading.Event())], port)
         pinger = threading.Thread(target=send_pings, args=(blogs, port, accepted, stop))
         try:
             pinger.start()
@@ -204,6 +218,8 @@ def drill(seconds, seed, keep=None):
             stop.set()
             pinger.join()
             during, started = store.db.pages.count_documents({}), time.monotonic()
+            wait_until(processes.have_joined, processes, 60)
+            closed.set()
             wait_until(lambda: not unfinished(store, processes), processes, 150 + seconds)
             logs = {name: (processes.logs / f"{name}.log").read_text() for name in processes.commands}
             problems = {

@@ -50,6 +50,7 @@ class Page:
     spam: str | None = None  # The rule that the page breaks.
     feeds: list[FeedLink] = field(default_factory=list)
     links: list[str] = field(default_factory=list)  # Each once; with frames and meta refresh, without rel=nofollow.
+    refresh: str | None = None  # Where a meta refresh leads.
     profiles: list[str] = field(default_factory=list)  # rel=me and sameAs, nofollow or not.
     noindex: bool = False
     nofollow: bool = False

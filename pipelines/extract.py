@@ -2,15 +2,20 @@
 
 import logging
 
+from kuhcrawl import urls
 from kuhcrawl.crawl import profiles
 from kuhcrawl.crawl.middlewares import Component
 from kuhcrawl.errors import Refused
 from kuhcrawl.extract.feed import is_feed
+from kuhcrawl.extract.links import refresh_target
 from kuhcrawl.extract.page import read_page
+from kuhcrawl.model import Page
 from kuhcrawl.policy.robots import header_directives
 from kuhcrawl.visit import Visit
 
 logger = logging.getLogger(__name__)
+
+STUB_CHARS = 300
 
 
 class ExtractPipeline(Component):
@@ -29,9 +34,22 @@ class ExtractPipeline(Component):
         content_type = visit.headers.get("content-type", "")
         if content_type and "html" not in content_type.lower() and b"<html" not in visit.body[:2048].lower():
             raise Refused("not_html")
+        refresh = refresh_target(visit.headers.get("refresh", ""), visit.url)
+        if not (refresh or visit.body.strip()):
+            raise Refused("empty")
         page = read_page(visit.body, visit.url, content_type)
         directives = header_directives(visit.headers.get("x-robots-tag", ""))
         page.noindex |= "noindex" in directives
         page.nofollow |= "nofollow" in directives
         profiles.prepare(visit.url, page, skip_lone=self.spider.store.config.skip_lone_profiles)
-        visit.page = page
+        target = refresh or page.refresh
+        if target and self._only_forwards(visit, page, target):
+            visit.redirect = target
+        else:
+            page.links += [target] if target and target not in page.links else []
+            visit.page = page
+
+    def _only_forwards(self, visit: Visit, page: Page, target: str) -> bool:
+        """A page that is nothing but a refresh is a redirect."""
+        is_stub = len(page.text) < STUB_CHARS and set(page.links) <= {target} and not (page.feeds or page.nofollow)
+        return is_stub and urls.key(target) != visit.key and visit.task.hops < self.spider.store.config.max_redirects

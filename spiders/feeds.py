@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import ClassVar
@@ -16,7 +17,7 @@ from kuhcrawl.frontier.hubs import Subscriber
 from kuhcrawl.model import Document, FeedLink
 from kuhcrawl.policy import pace, polling
 from kuhcrawl.policy.feeds import category
-from kuhcrawl.store import feeds, pings, polls, tracks
+from kuhcrawl.store import entries, feeds, pings, polls, tracks
 from kuhcrawl.urls import rules
 from kuhcrawl.visit import Task, Visit
 
@@ -73,10 +74,15 @@ class FeedsSpider(FrontierSpider):
             if "ping" in visit.task.data:
                 self._close_ping(visit, visit.key in outcome.with_news)
             elif visit.task.seed and visit.ok and not is_feed(visit.body):
-                with suppress(Refused):  # The operator has named a site, and means its feeds.
-                    visit.page = read_page(visit.body, visit.url, visit.headers.get("content-type", ""))
-                    feeds.announce(self.store, [visit])
+                self._take_announced(visit)
+        entries.follow_redirects(self.store, [visit for visit in visits if visit.task.kind == "page"])
         return [Task(url, urgent=poll.task.urgent) for url, poll in outcome.pages if not rules.refusal(url)]
+
+    def _take_announced(self, visit: Visit) -> None:
+        """The operator has named a site, and means its feeds."""
+        with suppress(Refused):
+            page = read_page(visit.body, visit.url, visit.headers.get("content-type", ""))
+            self.count("feeds", feeds.announce(self.store, [replace(visit, page=page)]))
 
     def _close_ping(self, visit: Visit, fruitful: bool) -> None:
         ping = visit.task.data["ping"]

@@ -63,12 +63,13 @@ class SitemapSpider(FrontierSpider):
 
     def _tasks(self, visit: Visit, items: list[SitemapItem]) -> Iterator[Task]:
         """A sitemap may lie on another host than its site, but it speaks only for the seed's site."""
-        site, epoch = visit.task.data.get("site") or urls.site(visit.url), visit.task.epoch + 1
+        sites = visit.task.data.get("sites") or [urls.site(visit.task.origin or visit.url), urls.site(visit.url)]
+        epoch = visit.task.epoch + 1
         wanted: dict[str, SitemapItem] = {}
         for item in items:
             if item.is_sitemap and epoch <= MAX_NESTING:
-                yield Task(item.url, "sitemap", epoch, priority=1, data={"site": site})
-            elif reason := "too_deep" if item.is_sitemap else self._refusal(item.url, site):
+                yield Task(item.url, "sitemap", epoch, priority=1, data={"sites": sites})
+            elif reason := "too_deep" if item.is_sitemap else self._refusal(item.url, sites):
                 self.count(f"refused/{reason}")
             else:
                 wanted.setdefault(urls.key(item.url), item)
@@ -81,8 +82,8 @@ class SitemapSpider(FrontierSpider):
                 data = {"lastmod": item.lastmod.isoformat()} if item.lastmod else {}
                 yield Task(item.url, epoch=epoch, data=data, key=key)
 
-    def _refusal(self, url: str, site: str) -> str | None:
-        if not self.arguments["offsite"] and urls.site(self.worker.rulebook.fold(url)) != site:
+    def _refusal(self, url: str, sites: list[str]) -> str | None:
+        if not self.arguments["offsite"] and urls.site(self.worker.rulebook.fold(url)) not in sites:
             return "offsite"
         return rules.refusal(url) or self.scope.refusal(url)
 

@@ -1,5 +1,6 @@
 """An editor's control over any site, named by a domain or a URL. A change returns once searchers see it."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -42,6 +43,8 @@ def change(
     """Set `threshold`, `delay`, `include`, `exclude` and `preference` (None removes one), and add or drop aliases."""
     name, target = urls.parse_site(site), _authority(site)
     added, dropped = [_authority(alias) for alias in aliases], [_authority(alias) for alias in no_aliases]
+    if any(isinstance(value, float) and math.isnan(value) for value in rules.values()):
+        raise BadInput("A delay or a preference must be a number, such as 2.5.")
     if target in added:
         raise BadInput(f"{target} cannot be an alias of itself. Name another host that serves the same pages.")
     for alias in added + dropped + ([target] if added else []):

@@ -5,12 +5,17 @@ from typing import TYPE_CHECKING
 import click
 
 from kuhcrawl import config
-from kuhcrawl.terminal import say
+from kuhcrawl.terminal import say, show, to_json
 
 if TYPE_CHECKING:
     from kuhcrawl.store import Store
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def confirm(as_json: bool, message: str, **fields: object) -> None:
+    """The result of a command that only changes something."""
+    show(to_json({"message": message, **fields}) if as_json else message)
 
 
 def connect(settings: config.Config | None = None) -> "Store":

@@ -46,8 +46,11 @@ def export_command(
       kuhcrawl export pages -o pages.warc.gz
     """
     from kuhcrawl.analysis import export
+    from kuhcrawl.store import exports
 
     endings = output.name.lower().split(".")[1:] if output else []
+    if not kind and {"xlsx", "xls", "ods"}.intersection(endings):
+        raise BadInput("export writes no workbooks. Name the file .csv, which any spreadsheet opens.")
     kind = "jsonl" if as_json else kind or next((ending for ending in reversed(endings) if ending in FORMATS), "jsonl")
     collection, compress = collection or ONLY_FOR.get(kind, "pages"), endings[-1:] == ["gz"]
     if ONLY_FOR.get(kind, collection) != collection:
@@ -56,15 +59,20 @@ def export_command(
     store = connect()
     with writing(output) as file:
         export.write(store, collection, match, columns, kind, file, compress=compress)
+    for name in exports.absent_fields(store, collection, match, columns):
+        say(f"Warning: none of the first documents has the field {name!r}. docs/data.md lists the fields.")
     if output:
         say(f"Wrote {output}.")
 
 
 def _match(collection: str, site: str | None, state: str | None, since: datetime | None) -> Document:
     from kuhcrawl import urls
+    from kuhcrawl.store.migrations.m006_validators import FIELDS
 
     if (site and collection == "runs") or (state and collection in ("sites", "sources")):
         raise BadInput(f"{collection} have no {'site' if collection == 'runs' else 'state'}. Leave that option out.")
+    if state and state not in (states := FIELDS[collection]["state"]["enum"]):
+        raise BadInput(f"{collection} have no state {state!r}. Choose one of {', '.join(states)}.")
     match: Document = {"state": state} if state else {}
     if site:
         match[{"sites": "_id", "sources": "sites"}.get(collection, "site")] = urls.parse_site(site)

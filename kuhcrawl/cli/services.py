@@ -5,11 +5,11 @@ from dataclasses import asdict, fields
 import click
 
 from kuhcrawl import config
-from kuhcrawl.cli.common import connect, json_option
+from kuhcrawl.cli.common import confirm, connect, json_option
 from kuhcrawl.errors import BadInput
 from kuhcrawl.services import LocalServers, Servers, locate
 from kuhcrawl.services.programs import PROGRAMS
-from kuhcrawl.terminal import say, show, to_json
+from kuhcrawl.terminal import show, to_json
 
 
 @click.group("services")
@@ -23,18 +23,20 @@ def services_command() -> None:
 
 
 @services_command.command()
-def start() -> None:
+@json_option
+def start(as_json: bool) -> None:
     """Install and start the servers. Any command that needs them does so too."""
     _local()
     connect()
-    say("The servers are running.")
+    confirm(as_json, "The servers are running.")
 
 
 @services_command.command()
-def stop() -> None:
+@json_option
+def stop(as_json: bool) -> None:
     """Stop the servers. Their data and their ports are kept."""
     _local().stop()
-    say("The servers are stopped.")
+    confirm(as_json, "The servers are stopped.")
 
 
 @services_command.command()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from kuhcrawl.cli.common import connect, json_option
+from kuhcrawl.cli.common import confirm, connect, json_option
 from kuhcrawl.errors import BadInput
 from kuhcrawl.model import Document
 from kuhcrawl.terminal import say, show, to_json
@@ -28,7 +28,8 @@ def site_command() -> None:
 @site_command.command()
 @click.argument("names", nargs=-1, metavar="[SITE]...")
 @click.option("--file", type=Path, help="A block list: domains, URLs, hosts-file lines or ||domain^ rules.")
-def block(names: tuple[str, ...], file: Path | None) -> None:
+@json_option
+def block(names: tuple[str, ...], file: Path | None, as_json: bool) -> None:
     """Stop fetching sites, and take them out of results and suggestions."""
     from kuhcrawl import urls
     from kuhcrawl.catalogue import sites
@@ -41,27 +42,31 @@ def block(names: tuple[str, ...], file: Path | None) -> None:
         say(f"Skipped {problem}")
     sites.block_all(connect(), wanted)
     skipped = f" {len(problems):,} lines were skipped." if problems else ""
-    show(f"Blocked {', '.join(wanted) if len(wanted) <= 5 else f'{len(wanted):,} sites'}.{skipped}")
+    named = ", ".join(wanted) if len(wanted) <= 5 else f"{len(wanted):,} sites"
+    confirm(as_json, f"Blocked {named}.{skipped}", sites=wanted, skipped=problems)
 
 
 @site_command.command()
 @click.argument("site")
-def unblock(site: str) -> None:
+@json_option
+def unblock(site: str, as_json: bool) -> None:
     """Lift a block. What was stored of the site is searchable again."""
     from kuhcrawl.catalogue import sites
 
-    show(f"Unblocked {sites.unblock(connect(), site)}.")
+    name = sites.unblock(connect(), site)
+    confirm(as_json, f"Unblocked {name}.", site=name)
 
 
 @site_command.command()
 @click.argument("site")
 @click.option("--revoke", is_flag=True, help="Take the approval back.")
-def approve(site: str, revoke: bool) -> None:
+@json_option
+def approve(site: str, revoke: bool, as_json: bool) -> None:
     """Admit a site to the results where KUHCRAWL_ADMISSION is `approved`."""
     from kuhcrawl.catalogue import sites
 
     name = sites.approve(connect(), site, not revoke)
-    show(f"{name} is no longer approved." if revoke else f"Approved {name}.")
+    confirm(as_json, f"{name} is no longer approved." if revoke else f"Approved {name}.", site=name)
 
 
 @site_command.command("set")

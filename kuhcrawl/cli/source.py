@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from kuhcrawl.cli.common import connect, json_option
+from kuhcrawl.cli.common import confirm, connect, json_option
 from kuhcrawl.cli.files import language_option, read_file, write_file
 from kuhcrawl.cli.partner_text import show_report, show_source, summary
 from kuhcrawl.errors import BadInput
@@ -153,11 +153,13 @@ def approve(name: str, delivery: str | None, force: bool, as_json: bool) -> None
 @source_command.command(epilog="Example: kuhcrawl source reject zoo")
 @_name
 @_delivery
-def reject(name: str, delivery: str | None) -> None:
+@json_option
+def reject(name: str, delivery: str | None, as_json: bool) -> None:
     """Discard what a source has waiting."""
     from kuhcrawl.catalogue import review
 
-    say(f"Deliveries discarded: {review.reject(connect(), name, delivery)}.")
+    count = review.reject(connect(), name, delivery)
+    confirm(as_json, f"Deliveries discarded: {count}.", discarded=count)
 
 
 @source_command.command(epilog="Example: kuhcrawl source restore zoo --name tiere")
@@ -175,23 +177,25 @@ def restore(name: str, table: str | None, as_json: bool) -> None:
 @source_command.command(epilog="Example: kuhcrawl source demote zoo --undo")
 @_name
 @click.option("--undo", is_flag=True, help="Take the demotion back.")
-def demote(name: str, undo: bool) -> None:
+@json_option
+def demote(name: str, undo: bool, as_json: bool) -> None:
     """Lower all of a source's listings in the results."""
     from kuhcrawl.catalogue import sources
 
     sources.demote(connect(), name, not undo)
-    say(f"{name} ranks as usual again." if undo else f"{name} is demoted. --undo takes that back.")
+    confirm(as_json, f"{name} ranks as usual again." if undo else f"{name} is demoted. --undo takes that back.")
 
 
 @source_command.command(epilog="Example: kuhcrawl source remove zoo --name tiere")
 @_name
 @click.option("--name", "table", help="Remove only this table; `source restore` brings it back.")
-def remove(name: str, table: str | None) -> None:
+@json_option
+def remove(name: str, table: str | None, as_json: bool) -> None:
     """Remove a source for good, with its listings, deliveries and credentials."""
     from kuhcrawl.catalogue import review, sources
 
     sources.remove(connect(), name) if table is None else review.remove_table(connect(), name, table)
-    say(f"Removed {name}." if table is None else f"Removed the table {table} of {name}.")
+    confirm(as_json, f"Removed {name}." if table is None else f"Removed the table {table} of {name}.")
 
 
 @source_command.command(epilog="Example: kuhcrawl source template links.xlsx --lang de")

@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from kuhcrawl.cli.common import connect, json_option
+from kuhcrawl.cli.common import confirm, connect, json_option
 from kuhcrawl.errors import BadInput
-from kuhcrawl.terminal import say, show, to_json
+from kuhcrawl.terminal import show, to_json
 
 
 @click.group("user")
@@ -22,7 +22,8 @@ def user_command() -> None:
 @user_command.command()
 @click.argument("name")
 @click.option("--password", help="Other users of this machine can see arguments: prefer the prompt or a pipe.")
-def add(name: str, password: str | None) -> None:
+@json_option
+def add(name: str, password: str | None, as_json: bool) -> None:
     """Add a login, or give one a new password. The password is asked for, or read from a pipe.
 
     \b
@@ -40,12 +41,13 @@ def add(name: str, password: str | None) -> None:
     known = name in users.names(store)
     users.add(store, name, password)
     audit.record(store, "", "user_set", name)
-    say(f"{name} has a new password." if known else f"{name} can now log in at /admin.")
+    confirm(as_json, f"{name} has a new password." if known else f"{name} can now log in at /admin.")
 
 
 @user_command.command()
 @click.argument("name")
-def remove(name: str) -> None:
+@json_option
+def remove(name: str, as_json: bool) -> None:
     """Remove a login and end its sessions. Example: kuhcrawl user remove editor"""
     from kuhcrawl.store import audit, users
 
@@ -53,7 +55,7 @@ def remove(name: str) -> None:
     if not users.remove(store, name):
         raise BadInput(f"There is no login {name!r}. `kuhcrawl user list` shows them all.")
     audit.record(store, "", "user_removed", name)
-    say(f"{name} is removed.")
+    confirm(as_json, f"{name} is removed.")
 
 
 @user_command.command("list")

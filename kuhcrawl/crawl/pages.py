@@ -42,7 +42,7 @@ def _evidence(visit: Visit, misses: int) -> str | None:
     """Only the site's own word removes a page; an outage never does."""
     if visit.status == 410 or (visit.status == 404 and misses >= 2):
         return f"http_{visit.status}"
-    if visit.redirect and visit.status in (301, 308):
+    if visit.redirect and visit.status in (200, 301, 308):  # 200: all that is left of it is a refresh.
         return "moved"
     return "robots" if visit.error == "robots" else None
 

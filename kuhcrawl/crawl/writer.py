@@ -69,6 +69,7 @@ class Writer:
     def _hop(self, visit: Visit, target: Task, paid_on: set[str]) -> list[Visit]:
         """Follow a redirect to another key. Returns a final visit if it ends here."""
         if not self._spider.follows(visit, target):
+            self._spider.count("refused/redirect_elsewhere")
             return [replace(visit, error="redirect_elsewhere", redirect=None, links=[])]
         moves = not visit.asked or urls.site(target.url) != urls.site(visit.url)  # Then the target pays instead.
         if not self._tasks.add_hop(visit.task, target, paid=moves):
@@ -92,7 +93,8 @@ class Writer:
         """A plain link that turned out to be a feed is announced by the page that it was found on."""
         announcing = []
         for visit in visits:
-            link = visit.ok and not visit.page and links.get(self._store, urls.key(visit.task.origin or visit.url))
+            is_feed = visit.ok and visit.final and not visit.page
+            link = is_feed and links.get(self._store, urls.key(visit.task.origin or visit.url))
             if link and (page := link.get("found_on")):
                 task = Task(page, key=urls.key(page))
                 announcing.append(Visit(task, 200, page=Page(feeds=[FeedLink(visit.url)]), state="live"))

@@ -60,7 +60,7 @@ def _candidates(
             ):
                 yield [node.attrs.get("content") or text_of(node.css_first(".fn, .p-name") or node, 200)]
     for block in around:
-        if block.size < 120 and (match := _BYLINE.search(clean(block.text))):
+        if block.size < 120 and block.tag not in ("h1", "h2") and (match := _BYLINE.search(clean(block.text))):
             yield [match[1]]
 
 

@@ -34,7 +34,7 @@ def join(blocks: list[Block]) -> str:
     """One line for each paragraph."""
     lines, size = [], 0
     for block in blocks:
-        lines += [clean(line) for line in block.text[:MAX_TEXT_CHARS].split(LINE_BREAK)]
+        lines += [clean(line).removesuffix("¶") for line in block.text[:MAX_TEXT_CHARS].split(LINE_BREAK)]
         if (size := size + block.size) > MAX_TEXT_CHARS:
             break
     return "\n".join(filter(None, lines))[:MAX_TEXT_CHARS]

@@ -50,10 +50,17 @@ def read_links(page: Page, tree: LexborHTMLParser, meta: Meta, base: str) -> Non
             feeds.setdefault(url, text_of(node, 200))
         followed[url] = None
     others = [node.attrs.get("src") or "" for node in (tree.tags("frame") + tree.tags("iframe"))[:100]]
-    others += [match[1].strip() for value in meta.all("refresh") if (match := _REFRESH.match(value))]
+    page.refresh = refresh_target(meta.first("refresh"), base)
+    others.append(page.refresh or "")
     followed.update((url, None) for other in others if (url := _resolve(other, base, origin)))
     page.links = list(followed)
     page.feeds = [FeedLink(url, title) for url, title in feeds.items()][:MAX_FEEDS]
+
+
+def refresh_target(value: str, base: str) -> str | None:
+    """Of a meta refresh, or of the header of that name."""
+    match = _REFRESH.match(value)
+    return urls.resolve(match[1].strip(), base) if match else None
 
 
 def _resolve(href: str, base: str, origin: str) -> str | None:

@@ -89,11 +89,15 @@ def read_date(text: str) -> datetime | None:
 def _value(text: str) -> int | None:
     match = re.fullmatch(r"'?\+?(\d{1,9}(?:[.,]\d+)?(?:[eE][+-]?\d\d?)?) ?%?", text)
     number = float(match[1].replace(",", ".")) if match else -1
+    if 0 < number < 1:  # A cell that shows 80% holds 0.8.
+        number *= 100
     return int(number + 0.5) if 0 <= number <= 100 else None
 
 
 def _audience(text: str) -> int | None:
-    """The first number of "8", "ab 8 Jahren" or "8-12"."""
+    """The first number of "8", "ab 8 Jahren" or "8-12". An upper limit or a school year is no minimum age."""
+    if re.search(r"(?i)^(?:bis|unter|max|up to|under|<)|klasse|schuljahr|grade|class", text):
+        return None
     match = re.match(r"[^\d-]*(\d\d?)(?!\d)", text)
     return int(match[1]) if match else None
 

@@ -25,6 +25,10 @@ _IN_TEXT = re.compile(
     r"|\d\d?(?:\.|st|nd|rd|th|er)? ?(?:de |of )?[^\W\d]{3,10}\.?,? (?:de )?\d{4}"
     r"|\b[^\W\d]{3,10}\.? \d\d?(?:st|nd|rd|th)?,? \d{4})(?!\d)"
 )
+_DATELINE = re.compile(
+    r"(?i)publi|posted|written|updated|öffentlich|geschrieben|erstellt|aktualisiert|eintrag|beitrag|\d:\d\d"
+)
+_SLASHED = re.compile(r"^(\d\d?)/(\d\d?)/(?=\d{4}$)")
 _LOCAL_MIDNIGHT = re.compile(r"T00:00(?::00(?:\.0+)?)?[+-].*")  # A day without a time, which UTC must not shift.
 
 
@@ -33,7 +37,9 @@ def read_published(
 ) -> datetime | None:
     """`around` are the blocks in which a byline may stand, the likeliest first."""
     latest = now() + timedelta(days=2)
+    american = tree.root is not None and (tree.root.attrs.get("lang") or "").lower() == "en-us"
     for written in _candidates(tree, meta, subjects, url, around):
+        written = _SLASHED.sub(r"\2/\1/", written) if american else written
         moment = parse_date(_LOCAL_MIDNIGHT.sub("", written))
         if moment and moment.year > 1970 and moment <= latest:
             return moment
@@ -54,7 +60,9 @@ def _candidates(
         yield "-".join(match.group(1, 3, 4))
     for block in around:
         if block.size < 200 and re.search(r"\d\d", block.text):
-            yield from _IN_TEXT.findall(" ".join(block.text.split()))
+            line = " ".join(block.text.split())
+            if not (line.endswith(".") and line.count(" ") > 8) or _DATELINE.search(line):  # Else it tells of an event.
+                yield from _IN_TEXT.findall(line)
     yield from (node.attrs.get("datetime") or node.text() for node in tree.tags("time")[:2])
     yield from meta.all(*_MODIFIED)
     yield from (text for item in subjects for text in texts(item.get("dateModified")))

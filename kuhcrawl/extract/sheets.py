@@ -80,7 +80,7 @@ def _attributes(element: Any) -> dict[str, str]:
 
 
 def _xlsx(archive: zipfile.ZipFile, body: bytes) -> Iterator[Sheet]:
-    from openpyxl.utils import column_index_from_string  # It takes 0.2 s, which every crawl would pay.
+    from openpyxl.utils import column_index_from_string, get_column_letter  # 0.2 s, which no crawl should pay.
 
     book, parts = CalamineWorkbook.from_filelike(io.BytesIO(body)), _relations(archive, "xl/workbook.xml")
     for about in map(_attributes, _elements(archive.read("xl/workbook.xml"), "sheet")):
@@ -89,7 +89,7 @@ def _xlsx(archive: zipfile.ZipFile, body: bytes) -> Iterator[Sheet]:
         for cell in _FILLED_CELL.finditer(xml):
             width, height = max(width, column_index_from_string(cell[1].decode())), max(height, int(cell[2]))
         if width * height > MAX_CELLS:
-            raise Unusable("far_cell", Spot(name), cell=f"{xlrd.colname(width - 1)}{height}")
+            raise Unusable("far_cell", Spot(name), cell=f"{get_column_letter(width)}{height}")
         values = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
         for column, row, error in _ERROR_CELL.findall(xml) if b't="e"' in xml else ():  # calamine leaves them empty.
             values[int(row) - 1][column_index_from_string(column.decode()) - 1] = error.decode()

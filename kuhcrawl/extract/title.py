@@ -21,7 +21,9 @@ def read_title(titles: list[str], blocks: list[Block], site_names: list[str], ur
     headings = {number: clean(blocks[number].text[:500]).rstrip(" ¶#") for number in numbers}
     shown = {_letters(headings[number]): number for number in reversed(numbers)}
     shown = {letters: number for letters, number in shown.items() if letters and letters not in names}
-    declared = [_without_site(title[:500], names, shown) for title in titles if title and _letters(title) not in names]
+    declared = [
+        _without_site(title[:500], names, shown, blocks) for title in titles if title and _letters(title) not in names
+    ]
     for title in declared:
         if _letters(title) in shown:
             return title, shown[_letters(title)]
@@ -34,7 +36,7 @@ def read_title(titles: list[str], blocks: list[Block], site_names: list[str], ur
     ], headline
 
 
-def _without_site(title: str, names: set[str], shown: dict[str, int]) -> str:
+def _without_site(title: str, names: set[str], shown: dict[str, int], blocks: list[Block]) -> str:
     parts = _SEPARATOR.split(title)  # Text and separators alternate.
     whole = len(parts)
     while len(parts) > 2 and _names_site(parts[-1], names):
@@ -50,12 +52,17 @@ def _without_site(title: str, names: set[str], shown: dict[str, int]) -> str:
         is_logo = len(parts) == whole and title.endswith(agreed) and len(agreed) < len(rest)
         return rest if is_logo else agreed
     if len(parts) == whole and parts[-2] != ": ":
-        words = parts[-1].split()
-        if "|" in parts[-2] or (
-            len(words) <= 3 and all(not word.islower() or _SITE_WORD.search(word) for word in words)
-        ):
-            return "".join(parts[:-2]) or title
+        rest, words = "".join(parts[:-2]), parts[-1].split()
+        like_a_name = len(words) <= 3 and all(not word.islower() or _SITE_WORD.search(word) for word in words)
+        if ("|" in parts[-2] or like_a_name) and not _is_subject(parts[-1], rest, blocks):
+            return rest or title
     return title
+
+
+def _is_subject(last: str, rest: str, blocks: list[Block]) -> bool:
+    """The end of "1939 - 1945" is no site's name; nor of "Zoo | Lions", if the prose speaks of lions and no zoo."""
+    prose = " ".join(block.text[:2000] for block in blocks[:200] if block.size > 80 and not block.linked)
+    return last.isdigit() or (len(rest.split()) <= 3 and last in prose and rest not in prose)
 
 
 def _names_site(part: str, names: set[str]) -> bool:

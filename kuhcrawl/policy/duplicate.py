@@ -16,6 +16,7 @@ from kuhcrawl.model import Document
 FEW_WORDS = 30  # A shorter text says too little: it counts together with its title, and only if it is the very same.
 SIMILAR = 0.7  # The share of word triples that near duplicates have in common.
 _LEAST_SIMILAR = 0.25  # Less is a teaser beside its article.
+_MOST_GROWTH = 2  # A page that says much more than its would-be original has to be found for that.
 _TELLING_TITLE_WORDS = 3
 _SHORT_WORDS = 150
 _BANDS, _ROWS = 12, 3  # Texts that are SIMILAR share a band with a chance of 1 - (1 - 0.7**3)**12 = 99.4%.
@@ -51,7 +52,7 @@ def near_marks(page: Document) -> list[int]:
 
 
 def is_near(one: Document, other: Document) -> bool:
-    """The same article with small changes, as opposed to two articles that share a lot of template."""
+    """Whether `one` is `other` with small changes, as opposed to another article that shares a lot of template."""
     if not _overlap(*sorted((page["text"][:_COMPARED_CHARS] for page in (one, other)), key=len)):
         return False
     a, b = _Text(one), _Text(other)
@@ -62,7 +63,7 @@ def is_near(one: Document, other: Document) -> bool:
         # Under one headline it is enough that most of one text is in the other: templates leave different traces.
         headline = a.title == b.title and len(a.title) >= _TELLING_TITLE_WORDS and (not one_site or a.headed)
         inside = len(shared) >= SIMILAR * min(len(a.triples), len(b.triples))
-        if not (headline and inside and similarity >= _LEAST_SIMILAR):
+        if not (headline and inside and similarity >= _LEAST_SIMILAR) or a.length > _MOST_GROWTH * b.length:
             return False
     renamed = not (a.title <= b.title or b.title <= a.title)
     # Each title names something that only its own text has: "Size 38" and "Size 39".

@@ -34,6 +34,7 @@ REASONS = {
     "too_large": "the answer is larger than KUHCRAWL_MAX_BODY_BYTES",
     "bad_encoding": "the answer's compression is damaged",
     "too_many_redirects": "it redirects more often than KUHCRAWL_MAX_REDIRECTS allows",
+    "empty": "the answer is empty",
     "bad_redirect": "it redirects to something that is not a web address",
     "redirect_elsewhere": "it redirects to a page that the run does not fetch",
     "redirect_known": "it redirects in a circle, or to a page that the run already has",

@@ -12,7 +12,8 @@ from kuhcrawl.model import Page
 # The phrases and words below are model-labelled.
 _NOT_FOUND = re.compile(
     r"(?:page|file|document|article|content|product|url|resource)\b.{0,50}(?:not (?:be )?found|n.t be found|not exist"
-    r"|n.t exist|no longer (?:exists|available))|(?:n.t|not|unable to) (?:seem to )?find (?:the|that|this|what)\b"
+    r"|n.t exist|no longer (?:exists|available))"
+    r"|(?:n.t|not|unable to) (?:seem to )?find (?:th(?:e|at|is) (?:\w+ )?(?:page|file|article|url|one)|what you)"
     r"|(?:seite|datei|dokument|artikel|inhalt)\b.{0,60}(?:nicht (?:mehr )?(?:gefunden|verfügbar|vorhanden)"
     r"|existiert (?:leider )?nicht|gibt es (?:leider )?nicht)|sid(?:en?|an)\b.{0,40}(?:ikke"
     r"|inte) (?:fundet|funnet|finde|finne|hitta)"
@@ -20,6 +21,9 @@ _NOT_FOUND = re.compile(
     r"|pagina\b.{0,40}(?:niet gevonden|bestaat niet|non trovata|non esiste)|page\b.{0,40}(?:introuvable|non trouvée"
     r"|n.existe p)|página\b.{0,40}no (?:encontrada|existe|se encuentra)|страница\b.{0,30}не (?:найдена|существует)"
 )
+_CONDITION = re.compile(
+    "javascript|cookie|consent|zustimmung|einwilligung|flash|browser"
+)  # Under which a page is there.
 _ERROR_TITLE = re.compile(
     r"\W*(?:(?:oops|sorry|ups|hoppla|http|error|fehler|fejl|feil|fel|virhe|fout|erreur|errore|ошибка|404|410|not found"
     r"|nothing found|nichts? gefunden)\W*)+"
@@ -30,7 +34,8 @@ _PARKED = re.compile(
     r"|just )?(?:been )?registered (?:at|with|by))"
     r"|(?:buy|purchase|get) this domain|^domain (?:name )?(?:for sale|parking)|(?:page|domain) is parked"
     r"|parked (?:free|domain)"
-    r"|domain\b.{0,40}(?:zum verkauf|zu verkaufen|kaufen|geparkt|erwerben|te koop|geparkeerd)"
+    r"|domain\b.{0,40}(?:zum verkauf|zu verkaufen|geparkt|te koop|geparkeerd)"
+    r"|domain(?: \S+){0,2} (?:kaufen|erwerben)"
     r"|hier entsteht (?:in kürze )?eine neue (?:internetpräsenz|webseite|website|homepage)"
     r"|dom(?:æ|e|ä)ne?[tn]?\b.{0,30}(?:til salgs?|till salu|parker(?:et|t|ad))|verkkotunnus\b.{0,30}myynnissä"
     r"|domaine\b.{0,30}(?:à vendre|en vente)|dominio\b.{0,30}(?:en venta|a la venta|in vendita)"
@@ -67,7 +72,7 @@ def broken_rule(page: Page, url: str, evidence: Evidence) -> str | None:
     if size < 1000 and any(_PARKED.search(line) for line in (lines if size < 600 else lines[:2])):
         return "parked_domain"
     if any(map(_is_bait, evidence.hidden + evidence.concealed)) or any(
-        _is_trick(text, page, url) for text in evidence.concealed
+        _is_trick(text, page, url, evidence) for text in evidence.concealed
     ):
         return "hidden_text"
     if len(page.links) >= 30 and _is_farm(page, url, evidence):
@@ -86,7 +91,8 @@ def _says_not_found(lines: list[str], size: int) -> bool:
         return True
     if re.search(r"^(?:how|why|what|wie|warum|was)\b|\b(?:fix|means?|beheben|bedeutet)\b", lines[0]):
         return False
-    return any(_NOT_FOUND.search(line) for line in (lines if size < 300 else headings) if size < 1000 or len(line) < 30)
+    telling = (line for line in (lines if size < 300 else headings) if size < 1000 or len(line) < 30)
+    return any(_NOT_FOUND.search(line) and not _CONDITION.search(line) for line in telling)
 
 
 def _is_stuffed(text: str) -> bool:
@@ -95,12 +101,13 @@ def _is_stuffed(text: str) -> bool:
     words = text.split()
     if len(words) < 40 or (len(set(words)) > 0.4 * len(words) and not _is_crowded(words)):
         return False
-    selling = len(_wares(words)) >= max(6, len(words) / 12)
+    wares = _wares(words)
+    selling = len(set(wares)) > 1 and len(wares) >= max(6, len(words) / 12)
     if not selling:
-        long_lines = "\n".join(line for line in text.split("\n") if line.count(" ") >= 8)
+        long_lines = "\n".join(line for line in text.splitlines() if line.count(" ") >= 8)
         text = " ".join(dict.fromkeys(" ".join(_WORD.findall(each)) for each in _SENTENCE.findall(long_lines)))
     words = _WORD.findall(text)
-    if len(words) < 40 or "lorem" in words:
+    if len(words) < (40 if selling else 80) or "lorem" in words:  # Shorter ones are tongue twisters and exercises.
         return False
     pairs = Counter(pair for pair in pairwise(words) if len(pair[0]) > 2 < len(pair[1]))
     repeated = max(pairs.values(), default=0)
@@ -127,11 +134,12 @@ def _is_bait(text: str) -> bool:
     return (len(set(wares)) >= 3 and len(wares) >= len(words) / 5) or ("\n" not in text and _is_stuffed(text))
 
 
-def _is_trick(text: str, page: Page, url: str) -> bool:
-    """Many words without a sentence, or as many lines as there are sites linked."""
+def _is_trick(text: str, page: Page, url: str, evidence: Evidence) -> bool:
+    """Many words without a sentence, unless they are a menu; or as many lines as there are sites linked."""
     lines = text.split("\n")
-    if any(len(line.split()) >= 25 and not re.search(r"[.!?:]", line) for line in lines):
-        return True
+    for line in lines:
+        if len(line.split()) >= 25 and not re.search(r"[.!?:]", line):
+            return line not in " ".join(evidence.linked.split()) or len(_other_sites(page, url)) >= 10
     return len(lines) >= 15 and len(lines) / 2 < len(_other_sites(page, url)) < 2 * len(lines)
 
 

@@ -29,7 +29,7 @@ def parts(word: str, language: str) -> list[str]:
             splits += [
                 (known[first] + known[last], first, last)
                 for first in firsts
-                if first in known and len(first) + len(last) > 5
+                if first in known and len(first) + len(last) > 5 and (len(first) >= SHORTEST_PART or len(first) == cut)
             ]
             if len(last) > SHORTEST_PART and not splits and parts(word[:cut].removesuffix("s"), language):
                 splits.append((2000, word[:cut].removesuffix("s"), last))
@@ -44,7 +44,7 @@ def _parts(language: str) -> dict[str, int]:
     no_parts = stop_words(language) | set(LISTS["compounds"][language]["no_parts"].split())
     return dict.fromkeys(LISTS["compounds"][language]["short_parts"].split(), SHORT_PART_RARITY) | {
         spelling: rarity
-        for word, rarity in _common(language)
+        for word, rarity in common(language)
         if len(word) >= SHORTEST_PART + (rarity > SHORT_PART_RARITY) and word not in no_parts and word.isalpha()
         for spelling in (word, fold(word) if language == "de" else word)
     }
@@ -52,10 +52,10 @@ def _parts(language: str) -> dict[str, int]:
 
 @cache
 def _words(language: str) -> frozenset[str]:
-    return frozenset(fold(word) for word, _ in _common(language))
+    return frozenset(fold(word) for word, _ in common(language))
 
 
-def _common(language: str) -> list[tuple[str, int]]:
+def common(language: str) -> list[tuple[str, int]]:
     """Each word that occurs at least once in a million, the rarest first, with its rarity in centibels."""
     from wordfreq import get_frequency_list  # It takes 0.2 s, and most queries do without.
 

@@ -44,6 +44,7 @@ def merge(facts: Facts, vocabulary: Vocabulary) -> Document | None:
         tags, topics = _all(listings, "keywords"), _all(listings, "topics")
         description, text_in = first("description", among=chosen) or "", None
         content = _listed(title, description, tags + topics, _all(chosen, "exclusions"), language, vocabulary)
+        language = language or content.language  # Else every choice of a language would hide it.
         description = description or first("summary", "description") or ""
     else:
         tags, topics = [], _all(crawled, "tags", "keywords")[:MAX_TAGS]

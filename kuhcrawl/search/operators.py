@@ -3,7 +3,7 @@
 import re
 
 from kuhcrawl.model import Document
-from kuhcrawl.search import snippets, terms, words
+from kuhcrawl.search import snippets, stems, terms, words
 from kuhcrawl.search.request import Wording
 from kuhcrawl.store import Store
 
@@ -11,7 +11,7 @@ from kuhcrawl.store import Store
 def sift(store: Store, hits: list[Document], wording: Wording) -> list[Document]:
     """Those with each phrase, and with no excluded phrase and no excluded word in any inflection."""
     for (word,) in (found for found in wording.without if len(found) == 1):
-        hits = [hit for hit in hits if not terms.find(hit, words.term(word, hit["analyser"]))]
+        hits = [hit for hit in hits if not terms.find(hit, stems.term(word, hit["analyser"]))]
     wanted = [(_Phrase(phrase), True) for phrase in wording.phrases]
     wanted += [(_Phrase(phrase), False) for phrase in wording.without if len(phrase) > 1]
     if not wanted:

@@ -8,10 +8,22 @@ from datetime import UTC, datetime, timedelta
 
 from kuhcrawl import urls
 from kuhcrawl.model import Document
-from kuhcrawl.search import dictionary, indexer, meili, preview, request, schema, snippets, spelling, suggest, words
+from kuhcrawl.search import (
+    dictionary,
+    indexer,
+    meili,
+    preview,
+    request,
+    schema,
+    snippets,
+    spelling,
+    stems,
+    suggest,
+    words,
+)
 from kuhcrawl.search.matching import Matcher, Matches
 from kuhcrawl.search.merge import identifier
-from kuhcrawl.search.readings import SENTENCE_WORDS, Reader, Shelf
+from kuhcrawl.search.readings import SENTENCE_WORDS, Reader, Reading, Shelf
 from kuhcrawl.search.request import MAX_RESULTS, PAGE_SIZE, Query, Wording
 from kuhcrawl.search.terms import terms_of
 from kuhcrawl.store import Store, reaching_mongo
@@ -60,8 +72,10 @@ def _search(store: Store, query: Query, wording: Wording) -> Document:
     matches, weights, meant = Matches(0, [], {}), {}, None
     if wording.words or wording.sites or (filters and (wording.without or not query.q.strip())):
         reader = Reader(shelf, request.languages(store.config, query.lang))
-        typed, meant = _understood(shelf, reader, wording, query.q)
-        readings = reader.read(typed)
+        readings = reader.read(wording.words)
+        typed, meant = _understood(shelf, readings, wording, query.q)
+        if typed != wording.words:
+            readings = reader.read(typed)
         rarities = reader.rarities(readings)
         weights = {word: rarity * (1 if word in wording.words else GUESSED) for word, rarity in rarities.items()}
         matches = Matcher(shelf, readings, weights, wording, filters, query.sort == "date").find(end)
@@ -82,9 +96,8 @@ def _search(store: Store, query: Query, wording: Wording) -> Document:
     }
 
 
-def _understood(shelf: Shelf, reader: Reader, wording: Wording, text: str) -> tuple[list[str], str | None]:
+def _understood(shelf: Shelf, readings: list[Reading], wording: Wording, text: str) -> tuple[list[str], str | None]:
     """The words to search for, with those that no document has mended; and the query as it may have been meant."""
-    readings = reader.read(wording.words)
     quoted = {word for phrase in wording.phrases for word in phrase}
     better, instead = {}, {}
     for word in [word for word in spelling.unknown(readings) if word not in quoted][: spelling.MAX_CORRECTIONS]:
@@ -130,7 +143,7 @@ def _related(matches: Matches, page: list[Document], asked: list[str]) -> list[s
         for tag in {*hit.get("topic", ()), *hit.get("tags", ())}:
             scores[tag] = scores.get(tag, 0) + 1 / len(page)
     language = page[0]["analyser"] if page else words.OTHER
-    said = {words.term(word, language) for word in asked}
+    said = {stems.term(word, language) for word in asked}
     best = sorted(scores, key=lambda tag: (-scores[tag], tag))[: 3 * MAX_RELATED]
     firsts = {tag.lower(): tag for tag in reversed(best)}
     return [tag for tag in best if firsts[tag.lower()] == tag and not said.issuperset(terms_of(tag, language))]

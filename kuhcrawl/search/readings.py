@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from kuhcrawl.model import LANGUAGES, Document
-from kuhcrawl.search import multisearch, request, words
+from kuhcrawl.search import multisearch, request, stems, words
 from kuhcrawl.store import Store
 
 SENTENCE_WORDS = 4
@@ -74,23 +74,23 @@ class Reader:
         analysers = dict.fromkeys(name if name in LANGUAGES else words.OTHER for name in languages)
         self._languages = list(analysers) or [*LANGUAGES, words.OTHER]
         self._counts: dict[str, Counter[str]] = {}  # Term -> language -> documents. Every document has the term "".
+        self._count({""}, several=False)
 
     def read(self, typed: list[str]) -> list[Reading]:
         """The readings for languages that have documents, the most promising first."""
         likely = words.languages_of(typed) if len(typed) >= SENTENCE_WORDS else []
         likely = [name for name in likely if name in self._languages]
         groups: dict[tuple[tuple[str, str], ...], list[str]] = {}
-        for language in self._languages:
+        for language in filter(self._counts[""].get, self._languages):
             # A sentence says its language. Documents in the others are still found by the names in it.
             spoken = likely[0] if likely and language not in likely else language
             content = [word for word in typed if word not in words.stop_words(spoken)] or typed
-            groups.setdefault(tuple((word, words.term(word, spoken)) for word in content), []).append(language)
-        self._count({"", *(term for pairs in groups for _, term in pairs)}, several=len(typed) > 1)
+            groups.setdefault(tuple((word, stems.term(word, spoken)) for word in content), []).append(language)
+        self._count({term for pairs in groups for _, term in pairs}, several=len(typed) > 1)
         readings = [Reading(tuple(languages), dict(pairs)) for pairs, languages in groups.items()]
         readings = [
             replace(reading, counts={term: self._in(reading, term) for term in reading.terms.values()})
             for reading in readings
-            if self._in(reading, "")
         ]
         return sorted(readings, key=lambda reading: (len(reading.counts) - len(reading.known), -len(reading.known)))
 

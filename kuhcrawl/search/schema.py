@@ -10,7 +10,7 @@ from xxhash import xxh3_64_hexdigest
 from kuhcrawl.search import health, meili, words
 from kuhcrawl.store import Store, documents
 
-ANALYSIS = 3  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
+ANALYSIS = 1  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
 FACETS = ("language", "topic", "category", "source", "country", "age", "year")
 SETTINGS: dict[str, Any] = {
     "searchableAttributes": ["head", "body", "muted", "typed", "sounds"],

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from kuhcrawl import urls
 from kuhcrawl.model import Document
-from kuhcrawl.search import dictionary, words
+from kuhcrawl.search import dictionary, stems, words
 from kuhcrawl.store import Store, documents
 
 LENGTH = 200
@@ -33,7 +33,7 @@ def beneath(title: str, text: str) -> str:
 def snippet(text: str, typed: Iterable[str], language: str) -> tuple[str, list[list[int]]]:
     """The passage with the most words of the query, and where in it they are."""
     text = words.normal(text[:200_000])
-    marks = _marks(text, {words.term(word, language): word for word in typed}, language)
+    marks = _marks(text, {stems.term(word, language): word for word in typed}, language)
     start = 0
     if marks and len(text) > LENGTH:
         reach = [{term for at, _, term in marks if 0 <= at - mark[0] < LENGTH - LEAD} for mark in marks]
@@ -60,7 +60,7 @@ def _marks(text: str, wanted: dict[str, str], language: str) -> list[tuple[int, 
                 at -= 1
             if not (whole := words.WORD.match(lower, at)):
                 continue
-            if words.term(whole[0], language) == term or term in _part_terms(whole[0], language):
+            if stems.term(whole[0], language) == term or term in _part_terms(whole[0], language):
                 marks[at] = (at, whole.end(), term)
             if (tried := tried + 1) > MAX_MARKS / len(wanted) + 10:
                 break
@@ -68,7 +68,7 @@ def _marks(text: str, wanted: dict[str, str], language: str) -> list[tuple[int, 
 
 
 def _part_terms(word: str, language: str) -> list[str]:
-    return [words.term(part, language) for part in dictionary.parts(word, language)]
+    return [stems.term(part, language) for part in dictionary.parts(word, language)]
 
 
 def _passage_start(text: str, mark: int) -> int:

@@ -6,7 +6,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from kuhcrawl.model import Document
-from kuhcrawl.search import dictionary, snippets, terms, words
+from kuhcrawl.search import dictionary, snippets, stems, terms, words
 from kuhcrawl.search.readings import Reading, Shelf
 
 MAX_CORRECTIONS = 3
@@ -24,10 +24,9 @@ def correct(shelf: Shelf, word: str, readings: list[Reading]) -> tuple[str, bool
         return None
     typed = sorted({reading.terms[word] for reading in readings if word in reading.terms})
     # A slip in the ending can keep the stemmer from cutting it off.
-    stems = dict.fromkeys([*typed, words.plain(word)[: max(6, len(word) - 3)]])
-    asked = [(stem, ["head", "body"]) for stem in stems] + [
-        (s, ["sounds"]) for s in sorted(set(map(words.sound, stems)))
-    ]
+    starts = dict.fromkeys([*typed, words.plain(word)[: max(6, len(word) - 3)]])
+    asked = [(start, ["head", "body"]) for start in starts]
+    asked += [(sound, ["sounds"]) for sound in sorted(set(map(words.sound, starts)))]
     # The final space keeps Meilisearch from taking the word for the start of a longer one.
     hits = shelf.hits([{"q": f"{text} ", "attributesToSearchOn": fields, "limit": 5} for text, fields in asked])
     texts = snippets.texts(shelf.store, hits)
@@ -40,7 +39,7 @@ def correct(shelf: Shelf, word: str, readings: list[Reading]) -> tuple[str, bool
     if not costs:
         return None
     best = min(costs, key=lambda candidate: (costs[candidate][0], -uses[candidate], candidate))
-    return best, not dictionary.is_word(word, costs[best][1])
+    return best, words.fold(best) == words.fold(word) or not dictionary.is_word(word, costs[best][1])
 
 
 def _candidates(word: str, hit: Document, text: str) -> dict[str, float]:
@@ -48,14 +47,14 @@ def _candidates(word: str, hit: Document, text: str) -> dict[str, float]:
     language, allowed = hit["analyser"], 0 if len(word) < 4 else 1 if len(word) < 7 else 2
     named = set(words.split(" ".join([hit["title"], *hit.get("topics", ()), *hit.get("tags", ())])))
     near = process.extract(word, list(set(words.split(text))), scorer=OSA.distance, score_cutoff=allowed + 1, limit=8)
-    term, found = words.term(word, language), {}
+    term, found = stems.term(word, language), {}
     for candidate in named.union(other for other, _, _ in near) - words.stop_words(language):
-        if (other := words.term(candidate, language)) == term or not terms.find(hit, other):
+        if (other := stems.term(candidate, language)) == term or not terms.find(hit, other):
             continue
-        edits = OSA.distance(word, candidate)
+        edits = min(OSA.distance(word, candidate), OSA.distance(words.fold(word), words.fold(candidate)))
         unlike = min(_unlike(term, other), _unlike(words.plain(word), words.plain(candidate)))
         is_near = edits <= allowed or (len(term) > 4 and OSA.distance(term, other) == 1)
-        if is_near or unlike <= (candidate in named and len(term) > 5):
+        if is_near or unlike <= (candidate in named and len(term) > 5 and edits <= len(word) / 2):
             found[candidate] = 0.4 * edits + 0.6 * unlike - 0.5 * (candidate in named)
     return found
 

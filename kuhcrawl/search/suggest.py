@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from kuhcrawl.errors import BadInput
 from kuhcrawl.model import LANGUAGES, Document
-from kuhcrawl.search import dictionary, indexer, meili, request, words
+from kuhcrawl.search import dictionary, indexer, meili, request, stems, words
 from kuhcrawl.search.readings import Shelf
 from kuhcrawl.store import Store, reaching_mongo
 from kuhcrawl.store import barred as barred_words
@@ -26,7 +26,7 @@ def suggest(store: Store, prefix: str, lang: str | None = None) -> list[str]:
         "q": " ".join([*(f'"{word}"' for word in whole), start]),
         "attributesToSearchOn": ["typed"],
         "matchingStrategy": "all",
-        "attributesToRetrieve": ["title", "topics", "tags", "analyser"],
+        "attributesToRetrieve": ["title", "topics", "tags", "analyser", "muted"],
         "limit": MAX_SUGGESTIONS + 4,
     }
     with reaching_mongo():
@@ -49,7 +49,7 @@ def allowed(text: str, hit: Document, phrases: tuple[str, ...]) -> bool:
         return True
     language = hit["analyser"]
     found = {
-        words.term(part, language) for word in words.split(text) for part in (word, *dictionary.parts(word, language))
+        stems.term(part, language) for word in words.split(text) for part in (word, *dictionary.parts(word, language))
     }
     return not any(found.issuperset(phrase) for term in found for phrase in _stemmed(phrases, language).get(term, ()))
 
@@ -76,7 +76,9 @@ def _completions(hits: list[Document], start: str, before: list[str], phrases: t
     found: Counter[str] = Counter()
     for hit in hits:
         named = words.WORD.findall(words.normal(" ".join([hit["title"], *hit.get("topics", ()), *hit.get("tags", ())])))
-        texts = (" ".join([*before, word]) for word in named if words.plain(word.lower()).startswith(start))
+        fitting = (word for word in named if words.plain(word.lower()).startswith(start))
+        excluded = hit["muted"].split(";")
+        texts = (" ".join([*before, w]) for w in fitting if stems.term(w.lower(), hit["analyser"]) not in excluded)
         found.update(text for text in texts if allowed(text, hit, phrases))
     return [text for text, _ in found.most_common()]
 
@@ -86,7 +88,7 @@ def _stemmed(phrases: tuple[str, ...], language: str) -> dict[str, list[list[str
     """First term -> the barred phrases that start with it."""
     found: dict[str, list[list[str]]] = {}
     for phrase in phrases:
-        terms = [words.term(word, language) for word in phrase.split()]
+        terms = [stems.term(word, language) for word in phrase.split()]
         found.setdefault(terms[0], []).append(terms)
     return found
 

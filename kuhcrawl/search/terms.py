@@ -13,11 +13,11 @@ from itertools import accumulate, repeat
 from zlib import crc32
 
 from kuhcrawl.model import LANGUAGES, Document
-from kuhcrawl.search import dictionary, words
+from kuhcrawl.search import dictionary, stems, words
 
 MAX_TERMS = 8000  # A semicolon takes 8 of the 65,536 positions in a field.
 MAX_TITLE_WORDS = 60
-MAX_REMEMBERED_WORDS = 100_000  # About 20 MB
+MAX_REMEMBERED_WORDS = 400_000  # About 80 MB
 K1, B, USUAL_WORDS, FEWEST_WORDS = 1.2, 0.85, 150, 30  # BM25, with a fixed mean length so that weights never age.
 TITLE, KEYWORD = 2.6, 2.2  # A word in the body weighs about 1, and always less than K1 + 1.
 PART, BROADER = 0.4, 0.25  # Of an occurrence
@@ -43,7 +43,7 @@ def terms_of(text: str, language: str) -> tuple[str, ...]:
     """The terms of a short text, without its stop words unless it has nothing else."""
     found = words.split(text)
     content = [word for word in found if word not in words.stop_words(language)]
-    return tuple(words.term(word, language) for word in content or found)
+    return tuple(stems.term(word, language) for word in content or found)
 
 
 def form(word: str) -> str:
@@ -60,8 +60,8 @@ class _Analysed(dict[str, tuple[str, str, tuple[str, ...]]]):
     def __missing__(self, word: str) -> tuple[str, str, tuple[str, ...]]:
         if len(self) % 1000 == 999 and sum(map(len, _analysed.values())) > MAX_REMEMBERED_WORDS:
             max(_analysed.values(), key=len).clear()
-        term = "" if word in words.stop_words(self.language) else words.term(word, self.language)
-        parts = tuple(words.term(part, self.language) for part in dictionary.parts(word, self.language))
+        term = "" if word in words.stop_words(self.language) else stems.term(word, self.language)
+        parts = tuple(stems.term(part, self.language) for part in dictionary.parts(word, self.language))
         found = self[word] = word if term == word else term, form(word), () if term in parts or not term else parts
         return found
 
@@ -139,7 +139,7 @@ def _bonuses(title: list[str], keywords: list[str], content: Content, forms: dic
     for found, bonus in ((title, TITLE), (keywords, KEYWORD)):
         for word in found:
             term, code, parts = _analysed[content.language][word]
-            if term := term or (words.term(word, content.language) if found is title else ""):
+            if term := term or (stems.term(word, content.language) if found is title else ""):
                 forms[term] = code if forms.get(term, code) == code else MANY_FORMS
                 bonuses[term] = max(bonuses.get(term, 0), bonus)
             for part in parts if term not in content.excluded else ():

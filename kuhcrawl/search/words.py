@@ -1,10 +1,9 @@
-"""From text to words, and from a word to the term under which it is indexed.
+"""From text to words, and their spellings.
 
 Meilisearch neither stems nor tells å from a. So it sees only terms: stems in a spelling that it leaves alone.
 """
 
 import re
-import threading
 import tomllib
 import unicodedata
 from collections import Counter
@@ -12,7 +11,6 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import filterfalse
 
-import Stemmer  # type: ignore[import-not-found]
 from xxhash import xxh3_64_hexdigest
 
 from kuhcrawl.model import LANGUAGES
@@ -30,7 +28,6 @@ _SPELLED = str.maketrans(
 )
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN = re.compile("[a-z0-9]+|[а-я]+")
-_GERMAN_S_PLURAL = re.compile("(?<=..[^aeiou][aiouy])s$")  # Autos, Zebras: Snowball leaves these.
 _SOUNDS = {
     "aeu": "oi", "eu": "oi", "ei": "ai", "ey": "ai", "ay": "ai", "ae": "e", "ue": "i", "ie": "i", "y": "i", "j": "i",
     "aa": "o", "sch": "s", "chs": "ks", "x": "ks", "tz": "s", "ts": "s", "z": "s", "pf": "f", "ph": "f", "v": "f",
@@ -43,7 +40,6 @@ _VARIANTS = {
 }  # fmt: skip
 _VOWELS = {"a": "aáàâä", "e": "eéèêë", "i": "iíìîï", "o": "oóòôö", "u": "uúùûü", "c": "cç", "е": "её", "и": "ий"}
 _LETTER = re.compile("|".join([*_VARIANTS, "."]))
-_stemmers = threading.local()  # A Snowball stemmer keeps state while it works.
 
 
 def normal(text: str) -> str:
@@ -92,19 +88,6 @@ def pattern(folded: str) -> str:
         return f"[{_VOWELS[letter[0]]}]" if letter[0] in _VOWELS else re.escape(letter[0])
 
     return _LETTER.sub(variants, folded)
-
-
-def term(word: str, language: str) -> str:
-    """
-    >>> term("mäuse", "de"), term("mäuse", OTHER)
-    ('maus', 'maeuse')
-    """
-    if language == OTHER:
-        return plain(word)
-    stemmer = vars(_stemmers).get(language) or vars(_stemmers).setdefault(language, Stemmer.Stemmer(language, 0))
-    if language == "de":
-        return plain(_GERMAN_S_PLURAL.sub("", stemmer.stemWord(fold(word))) or word)
-    return plain(stemmer.stemWord(word) or word)
 
 
 def sound(term: str) -> str:

@@ -1,6 +1,7 @@
 """The `entries` collection: one document per article, whichever feeds carry it. `_id` is the first key it had."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -14,7 +15,7 @@ from kuhcrawl.model import Document
 from kuhcrawl.policy.feeds import is_comment
 from kuhcrawl.store import changes, pages
 from kuhcrawl.store.connection import Store
-from kuhcrawl.visit import now
+from kuhcrawl.visit import Visit, now
 
 MAX_URL = 2000
 _TELLING = 100  # Characters from which two equal texts are no coincidence.
@@ -40,6 +41,10 @@ def save(store: Store, feed: Document, content: Feed) -> Saved:
     keys = list({new["key"] for new in read.values()})
     wanted = {"$or": [{"_id": {"$in": [*keys, *before.values()]}}, {"key": {"$in": keys}}]}
     stored = list(store.db.entries.find(wanted, _BULKY))
+    moved = {old["linked_key"]: old for old in stored if "linked_key" in old}
+    for new in read.values():
+        if new["key"] in moved:
+            new.update(_relocated(new, moved[new["key"]]["url"]))
     by_key = {old["_id"]: old for old in stored} | {old["key"]: old for old in stored}
     still_there = {*saved.items.values(), *(by_key[key]["_id"] for key in keys if key in by_key)}
     departed = [old for old in stored if old["_id"] not in still_there]
@@ -83,6 +88,26 @@ def follow_feed(store: Store, feed: Document, url: str) -> None:
     }
     store.db.entries.update_many(match, {"$addToSet": {"feeds": url}})
     store.db.entries.update_many(match, {"$pull": {"feeds": feed["url"]}})
+
+
+def follow_redirects(store: Store, visits: Iterable[Visit]) -> None:
+    """An entry whose link redirects joins the page that it leads to, unless that is a front page or a login."""
+    arrived = {urls.key(visit.task.origin): visit for visit in visits if visit.task.origin}
+    left = [key for key, visit in arrived.items() if key != visit.key]
+    for old in store.db.entries.find({"key": {"$in": left}}, _BULKY) if left else ():
+        visit = arrived[old["key"]]
+        same_title = visit.page and old["title"] and old["title"] in visit.page.title
+        if same_title or (visit.task.permanent and visit.key.partition("/")[2]):
+            fields = _relocated(old, visit.url) | {"linked_key": old.get("linked_key", old["key"])}
+            change = {"$set": fields | changes.token(), "$addToSet": {"former_keys": old["key"]}}
+            store.db.entries.update_one({"_id": old["_id"]}, change)
+
+
+def _relocated(entry: Document, url: str) -> Document:
+    """Its feed's site does not come to speak for another site by way of a redirect."""
+    speaker, site = entry.get("via") or entry["site"], urls.site(url)
+    foreign = site != speaker
+    return {"key": urls.key(url), "url": url, "site": site, "foreign": foreign, "via": speaker if foreign else None}
 
 
 def _pages_to_fetch(store: Store, read: list[Document], articles: dict[str, Document], edited: set[str]) -> list[str]:

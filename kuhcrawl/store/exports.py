@@ -12,3 +12,10 @@ def documents(store: Store, collection: str, match: Document, fields: list[str])
     projection = {"_id": False} | dict.fromkeys(outermost, True) if fields else None
     with store.db[collection].find(match, projection, batch_size=500) as cursor:
         yield from cursor
+
+
+def absent_fields(store: Store, collection: str, match: Document, fields: list[str]) -> list[str]:
+    """Those whose first part none of the first thousand documents has: they may be misspelt."""
+    heads = {name: name.partition(".")[0] for name in fields}
+    sample = list(store.db[collection].find(match, list(heads.values()), limit=1000)) if fields else []
+    return [name for name, head in heads.items() if sample and not any(head in document for document in sample)]

@@ -107,6 +107,17 @@ def test_a_seed_that_redirects_moves_the_drill_and_spellings_are_remembered(web,
     assert (old.fetched, bare.fetched, len(new.fetched)) == (["/"], ["/"], 6)
 
 
+def test_a_page_that_only_forwards_is_a_redirect_and_an_empty_answer_keeps_its_page(web, crawl, store):
+    real = web.site("real.example", {"/": page("real", ["/header", "/shaky"]), "/shaky": page("shaky")})
+    real.update({"/header": Reply(headers={"Refresh": "0; url=/target"}), "/target": page("target")})
+    splash = web.site("splash.example", {"/": f'<meta http-equiv="refresh" content="0;URL={real.url()}">'})
+    crawl("drill", seed=splash.url())
+    real["/shaky"] = ""
+    crawl("recrawl", all=1)
+    assert sorted(store.db.pages.distinct("title", {"state": "live"})) == ["real", "shaky", "target"]
+    assert last_run(store)["counts"]["errors/empty"] == 1
+
+
 def test_meta_robots_headers_and_nofollow_are_obeyed_and_frames_followed(web, crawl, store):
     site = web.site("a.example", {"*": lambda hit: page(hit.path)})
     site["/"] = page("a", ["/meta", "/header", "/other-bot", "/frames", "/refresh"]).replace(

@@ -52,6 +52,13 @@ def test_discovery_finds_twice_the_feeds_of_breadth_first_and_no_institution_tak
     assert sum(hit.host.endswith("university.example") and hit.path != "/robots.txt" for hit in web.hits) <= 10
 
 
+def test_a_sitemap_may_redirect_to_another_domain(web, crawl, store):
+    site, storage = web.site("a.example", flat("a", 2)), web.site("cdn.example")
+    site["/sitemap.txt"], storage["/a.txt"] = redirect(storage.url("/a.txt")), site.url("/p1")
+    crawl("sitemap", seed=site.url("/sitemap.txt"))
+    assert states(store) == {"p1": "live"}
+
+
 def test_sitemaps_from_robots_txt_through_indexes_and_lastmod(web, crawl, store):
     site, other = web.site("a.example", flat("a", 6)), web.site("b.example", flat("b", 1))
     site["/robots.txt"] = f"Sitemap: {site.url('/index.xml')}"

@@ -75,6 +75,25 @@ def test_a_ping_finds_the_feeds_whatever_it_carries(store, web, crawl):
     assert [ping["url"] for ping in pings.waiting(store)] == [down.url()]
 
 
+def test_an_entry_whose_link_redirects_is_one_result_with_its_page(store, web, crawl):
+    site, other = web.site("a.example", {"/": html("Home")}), web.site("b.example", {"/own": html("Okapi", "Shy")})
+    site.update({"/1": redirect("/zebra/"), "/2": redirect("/hidden"), "/3": redirect(other.url("/own"))})
+    site.update({"/4": redirect("/"), "/zebra/": html("Zebra", "It grazes.")})
+    site["/hidden"] = html("Gnu", head='<meta name="robots" content="noindex">')
+    others = item("/2", "Gnu"), item("/3", "Cheap pills"), item("/4", "Deleted")
+    site["/feed"] = rss(item("/1", "Zebra"), *others)
+    crawl("feeds", seed=site.url("/feed"))
+    assert found(store, "zebra") == [(site.url("/zebra/"), "Zebra")]
+    assert found(store, "gnu") == []
+    assert found(store, "okapi") == [(other.url("/own"), "Okapi")]
+    assert found(store, "home") == [(site.url(), "Home")]
+
+    site["/feed"] = rss(item("/1", "Zebra foals"), *others)
+    crawl("feeds", all=1)
+    assert found(store, "zebra") == [(site.url("/zebra/"), "Zebra foals")]
+    assert store.db.entries.count_documents({}) == 4
+
+
 def test_the_system_ping_resumes_after_a_kill(store, web, crawl, spawn):
     site = web.site("a.example", {"*": lambda hit: Reply(rss(title=hit.path), wait=0.05)})
     feeds.add(store, [FeedLink(site.url(f"/{n}.rss")) for n in range(60)])

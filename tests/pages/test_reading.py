@@ -64,6 +64,8 @@ def test_a_table_of_contents_keeps_its_entries_beside_an_introduction():
         ("<title>Lions of the south – My diary</title><h1>My diary</h1>", "Lions of the south"),
         ("<title>Tierpark</title><h1>Lions</h1>", "Lions"),
         ("<title>Tierpark</title>", "Tierpark"),
+        ("<title>The war of 1939 - 1945</title>", "The war of 1939 - 1945"),
+        (f"<title>Kids Zoo | Lions</title><p>{'Lions hunt at night. ' * 5}", "Kids Zoo | Lions"),
         ("<title>The <b> tag</title>", "The <b> tag"),
         ("<svg><title>Icon</title></svg><h1>Lions</h1>", "Lions"),
         ("<title>Lions<meta name=x content=y></head><body>Text", "Lions"),
@@ -90,6 +92,15 @@ def test_the_title_comes_without_the_name_of_the_site(markup, title):
 def test_author_and_date_come_from_any_markup(markup):
     page = read(html(STORY, around=markup + "{}"))
     assert (page.author, page.published) == ("Åse Berg", datetime(2019, 4, 3, tzinfo=UTC))
+
+
+def test_prose_gives_no_date_or_author_and_an_american_page_names_the_month_first():
+    page = read(
+        html(["Am 9. November 1989 fiel in Berlin endlich die Mauer.", *STORY], around="<h2>By Night Train</h2>{}")
+    )
+    assert (page.author, page.published) == (None, None)
+    page = read(f"<html lang=en-US><p>By John Smith | 04/05/2021<p>{STORY[0]}")
+    assert page.published == datetime(2021, 4, 5, tzinfo=UTC)
 
 
 def test_description_keywords_tags_and_canonical_link():
@@ -188,7 +199,7 @@ def test_the_text_decides_the_language_and_the_declaration_helps(text, declared,
 
 
 @pytest.mark.parametrize(
-    "body", [b"%PDF-1.4\n1 0 obj", gzip.compress(b"<p>x"), random.Random(1).randbytes(5000), bytes(500)]
+    "body", [b"%PDF-1.4\n1 0 obj", gzip.compress(b"<p>x", mtime=0), random.Random(1).randbytes(5000), bytes(500)]
 )
 def test_binary_is_refused(body):
     with pytest.raises(Refused) as refusal:

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kuhcrawl.model import LANGUAGES
-from kuhcrawl.search import dictionary, request, snippets, terms, words
+from kuhcrawl.search import dictionary, request, snippets, stems, terms, words
 
 languages = st.sampled_from([*LANGUAGES, words.OTHER])
 
@@ -23,7 +23,30 @@ def test_compounds_are_taken_apart(language, word, part):
     assert part in dictionary.parts(word, language)
 
 
-@pytest.mark.parametrize("word", ["furchtbar", "schweine", "ameisen", "freundschaft", "kreise", "elefanten"])
+@pytest.mark.parametrize(
+    ("language", "forms"),
+    [
+        *(("de", forms) for forms in (
+            "fuchs füchse", "gans gänse", "keks kekse keksen", "video videos", "comic comics", "hai haie", "ei eier",
+            "see seen", "bus busse", "königin königinnen", "haus häuser", "spielen spielt spielte",
+            "beginnen beginnt",
+        )),
+        ("nl", "fiets fietsen"), ("fr", "musée musee musées"), ("fr", "rivière riviere"), ("es", "energía energia"),
+        ("fi", "metsä metsae"), ("sv", "björnar bjoernar björn"),
+    ],
+)  # fmt: skip
+def test_the_forms_of_a_word_share_a_term(language, forms):
+    assert len({stems.term(word, language) for word in forms.split()}) == 1
+
+
+@pytest.mark.parametrize("pair", ["eis ei", "mais mai", "haus hauen", "markt marke", "sport spore", "bart bär"])
+def test_other_german_words_do_not(pair):
+    assert len({stems.term(word, "de") for word in pair.split()}) == 2
+
+
+@pytest.mark.parametrize(
+    "word", ["eintritt", "furchtbar", "schweine", "ameisen", "freundschaft", "elefanten", "kreise"]
+)
 def test_other_words_stay_whole(word):
     assert dictionary.parts(word, "de") == []
 
@@ -32,7 +55,7 @@ def test_other_words_stay_whole(word):
 def test_each_word_of_a_title_is_one_term_that_meilisearch_leaves_alone(text, language):
     document = terms.fields(terms.Content(language, text))
     assert re.fullmatch("(([a-z0-9]+|[а-я]+);)*", document["head"] + document["body"])
-    assert all(terms.find(document, words.term(word, language)) for word in words.split(text))
+    assert all(terms.find(document, stems.term(word, language)) for word in words.split(text))
 
 
 @given(st.text() | st.text("aÄ_„ 1東\u0301-"))
