@@ -58,13 +58,20 @@ def _candidates(
         yield given.get("datetime") or given.get("content") or given.get("title") or node.text()
     if match := _IN_URL.search(url):
         yield "-".join(match.group(1, 3, 4))
-    for block in around:
-        if block.size < 200 and re.search(r"\d\d", block.text):
-            line = " ".join(block.text.split())
-            if not (line.endswith(".") and line.count(" ") > 8) or _DATELINE.search(line):  # Else it tells of an event.
-                yield from _IN_TEXT.findall(line)
+    yield from (date for block in around for date in _dateline(block))
     yield from (node.attrs.get("datetime") or node.text() for node in tree.tags("time")[:2])
     yield from meta.all(*_MODIFIED)
     yield from (text for item in subjects for text in texts(item.get("dateModified")))
-    for node in tree.css('[class*="date" i], [class*="datum" i]')[:5]:
+    for node in tree.css('[class*="date" i], [class*="datum" i], [class*="-time" i]')[:5]:
         yield from _IN_TEXT.findall(" ".join(node.text()[:300].split()))
+
+
+def _dateline(block: Block) -> list[str]:
+    """The dates in a block that dates the page. A sentence with a date in it mostly tells of an event."""
+    line = " ".join(block.text[:600].split())
+    if not re.search(r"\d\d", line):
+        return []
+    is_label = block.size < 200 and not (line.endswith(".") and line.count(" ") > 8)
+    if is_label or (block.size < 400 and _DATELINE.search(line)):
+        return _IN_TEXT.findall(line)
+    return [opening[0]] if (opening := _IN_TEXT.match(line)) and line[0].isdigit() else []

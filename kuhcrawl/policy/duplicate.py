@@ -16,7 +16,7 @@ from kuhcrawl.model import Document
 FEW_WORDS = 30  # A shorter text says too little: it counts together with its title, and only if it is the very same.
 SIMILAR = 0.7  # The share of word triples that near duplicates have in common.
 _LEAST_SIMILAR = 0.25  # Less is a teaser beside its article.
-_MOST_GROWTH = 2  # A page that says much more than its would-be original has to be found for that.
+_MOST_GROWTH = 2.5  # A page that says much more than its would-be original has to be found for that.
 _TELLING_TITLE_WORDS = 3
 _SHORT_WORDS = 150
 _BANDS, _ROWS = 12, 3  # Texts that are SIMILAR share a band with a chance of 1 - (1 - 0.7**3)**12 = 99.4%.
