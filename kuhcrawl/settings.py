@@ -9,6 +9,7 @@ COMMANDS_MODULE = "kuhcrawl.crawl.commands"
 SCHEDULER = "kuhcrawl.crawl.scheduler.Scheduler"
 
 DOWNLOADER_MIDDLEWARES = {
+    "kuhcrawl.crawl.middlewares.Preload": 40,
     "kuhcrawl.crawl.middlewares.UrlRules": 50,
     "kuhcrawl.crawl.middlewares.HostAliases": 60,
     "kuhcrawl.crawl.middlewares.RobotsTxt": 100,

@@ -20,6 +20,7 @@ from kuhcrawl.policy import pace
 from kuhcrawl.store import reaching_mongo
 from kuhcrawl.urls import rules
 
+GATHER_SECONDS = 0.05
 GIVE_UP_AFTER = 8  # Outages in a row on one host.
 GIVE_UP_SECONDS = 600
 
@@ -37,22 +38,45 @@ class Component:
         return cls(crawler, crawler.spider)
 
 
-class UrlRules(Component):
-    """Checked when the request is due, and on each redirect hop, so that a new block reaches what is queued."""
+class Preload(Component):
+    """Reads the rules and robots.txt of hosts that are not at hand: three queries for many requests, not for each."""
+
+    def __init__(self, crawler: Crawler, spider: FrontierSpider) -> None:
+        super().__init__(crawler, spider)
+        self._waiting: dict[str, str] = {}  # URL -> server
 
     async def process_request(self, request: Request) -> None:
         lease: Lease = request.meta["lease"]
-        if self.worker.rulebook.is_loaded(lease.task.url, lease.server):
-            reason = self._refusal(lease)
-        else:
-            reason = await asyncio.to_thread(self._refusal, lease)
-        if reason:
+        url = lease.task.url
+        if not (self.worker.rulebook.is_loaded(url, lease.server) and self.worker.origins.at_hand(urls.origin(url))):
+            if not self._waiting:
+                self._loading = asyncio.ensure_future(self._gather())
+            self._waiting[url] = lease.server
+            await asyncio.shield(self._loading)
+
+    async def _gather(self) -> None:
+        await asyncio.sleep(GATHER_SECONDS)
+        batch, self._waiting = self._waiting, {}
+        await asyncio.to_thread(self._load, batch)
+
+    def _load(self, batch: dict[str, str]) -> None:
+        with reaching_mongo():
+            self.worker.rulebook.load(batch)
+            self.worker.origins.load(set(map(urls.origin, batch)))
+            for url, server in batch.items():
+                self.worker.rulebook.address_refusal(url, server)  # It looks up whether a private host is trusted.
+
+
+class UrlRules(Component):
+    """Checked when the request is due, and on each redirect hop, so that a new block reaches what is queued."""
+
+    def process_request(self, request: Request) -> None:
+        if reason := self._refusal(request.meta["lease"]):
             raise Unfetched(reason)
 
     def _refusal(self, lease: Lease) -> str | None:
         task, rulebook = lease.task, self.worker.rulebook
         with reaching_mongo():
-            rulebook.load([task.url])
             return (
                 ("set_aside" if task.crashes >= SET_ASIDE_FROM else None)
                 or ("too_long" if len(task.url) > rules.MAX_URL_LENGTH else None)
@@ -66,13 +90,13 @@ class UrlRules(Component):
 class HostAliases(Component):
     """Asks the host that an alias stands for, in the spelling (https, `www.`) that it has redirected to before."""
 
-    async def process_request(self, request: Request) -> None:
+    def process_request(self, request: Request) -> None:
         task = request.meta["lease"].task
         if task.hops or task.kind != "page":
             return
         with reaching_mongo():
             url, name = self.worker.rulebook.fold(task.url), urls.origin(task.url)
-            if url == task.url and (origin := await self.worker.origins.get(name)) and origin.moved_to:
+            if url == task.url and (origin := self.worker.origins.at_hand(name)) and origin.moved_to:
                 url = origin.moved_to + url[len(name) :]
         if url != task.url:
             raise Unfetched(instead=url)
@@ -97,7 +121,7 @@ class RobotsTxt(Component):
         lease: Lease = request.meta["lease"]
         name = urls.origin(lease.task.url)
         with reaching_mongo():
-            origin = await self.worker.origins.get(name)
+            origin = self.worker.origins.at_hand(name)
             if origin is None and lease.turn:
                 if name in self._fetching:
                     raise Later(0.2)

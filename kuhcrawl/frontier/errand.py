@@ -27,7 +27,8 @@ async def _fetch(store: Store, task: Task, form: Mapping[str, str] | None, max_b
     try:
         while task.hops <= store.config.max_redirects:
             url, name = task.url, urls.origin(task.url)
-            while not (origin := await origins.get(name)):
+            origins.load([name])
+            while not (origin := origins.at_hand(name)):
                 await origins.fetch(name, await origins.take_turn(url), client)
             if reason := origin.refusal(url):
                 raise Refused(reason)

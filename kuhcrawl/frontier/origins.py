@@ -1,6 +1,7 @@
 """Each origin's robots.txt and preferred spelling, fetched by one worker for all."""
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -49,18 +50,21 @@ class Origins:
         self._since, self._fresh = since, fresh
         self._known: Recent[str, Origin] = Recent(2500)
 
-    async def get(self, origin: str) -> Origin | None:
-        """None if robots.txt has to be fetched first."""
+    def at_hand(self, origin: str) -> Origin | None:
+        """None if it has to be loaded first; after that, if robots.txt has to be fetched."""
         known = self._known.get(origin)
-        if known and known.expires > now():
-            return known
-        saved = await asyncio.to_thread(hosts.get_origin, self._store, origin)
-        return self._remember(saved) if saved else None
+        return known if known and known.expires > now() else None
+
+    def load(self, origins: Iterable[str]) -> None:
+        """Read what any worker has fetched."""
+        if missing := [origin for origin in origins if not self.at_hand(origin)]:
+            for saved in hosts.get_origins(self._store, missing):
+                self._remember(saved)
 
     async def fetch(self, origin: str, turn: Turn, client: Client) -> Origin | None:
         """Spend the turn on robots.txt. None if it failed and is worth another try."""
         url, answer = f"{origin}/robots.txt", Answer()
-        delay = await asyncio.to_thread(self._rulebook.delay, url)
+        delay = self._rulebook.delay(url)  # Whoever holds a turn has had the rules loaded.
         try:
             for hops_left in reversed(range(MAX_HOPS + 1)):
                 answer = await client.request(url, turn.server, max_bytes=MAX_ROBOTS_BYTES)

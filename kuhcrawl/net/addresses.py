@@ -36,6 +36,8 @@ class HostsFile:
 @lru_cache(maxsize=4096)
 def literal(host: str) -> str | None:
     """The address, if the host is one."""
+    if ":" not in host and not host[-1:].isdigit():
+        return None
     try:
         return str(ipaddress.ip_address(host.strip("[]")))
     except ValueError:

@@ -31,6 +31,10 @@ def get_origin(store: Store, origin: str) -> Document | None:
     return store.db.origins.find_one({"_id": origin})
 
 
+def get_origins(store: Store, origins: list[str]) -> list[Document]:
+    return list(store.db.origins.find({"_id": {"$in": origins}}))
+
+
 def save_origin(store: Store, origin: Document) -> None:
     store.db.origins.replace_one({"_id": origin["_id"]}, origin, upsert=True)
 
