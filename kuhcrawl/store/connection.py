@@ -83,7 +83,8 @@ def _client(uri: str) -> MongoClient[Document]:
     if not uri.startswith(("mongodb://", "mongodb+srv://")):
         raise BadInput("KUHCRAWL_MONGO_URI must start with mongodb:// or mongodb+srv://.")
     try:
-        return MongoClient(uri, tz_aware=True, serverSelectionTimeoutMS=3000, connectTimeoutMS=3000)
+        # Without `journal`, a crash of MongoDB undoes writes that it has confirmed, and on which later ones build.
+        return MongoClient(uri, tz_aware=True, journal=True, serverSelectionTimeoutMS=3000, connectTimeoutMS=3000)
     except (ConfigurationError, ValueError):
         raise BadInput("KUHCRAWL_MONGO_URI is malformed. Write it like mongodb://user:password@host:27017/.") from None
 
