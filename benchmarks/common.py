@@ -55,6 +55,14 @@ def server_cpu(store):
     return {name: sum(psutil.Process(pid).cpu_times()[:2]) for name, pid in pids.items()}
 
 
+def bytes_each(store, collection):
+    """Bytes on disk per document, with the indexes, and without the room that deleted data has left."""
+    store.db.client.admin.command("fsync")
+    (stats,) = store.db[collection].aggregate([{"$collStats": {"storageStats": {}}}])
+    stats = stats["storageStats"]
+    return (stats["storageSize"] - stats.get("freeStorageSize", 0) + stats["totalIndexSize"]) / stats["count"]
+
+
 def table(header, rows):
     """Print a Markdown table."""
     cells = [[_cell(cell) for cell in row] for row in [header, *rows]]

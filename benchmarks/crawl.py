@@ -12,7 +12,7 @@ from statistics import median
 import psutil
 
 from benchmarks.closed_web import closed_web
-from benchmarks.common import ROOT, require, scratch_store, server_cpu, table
+from benchmarks.common import ROOT, bytes_each, require, scratch_store, server_cpu, table
 
 HOSTS = 100
 INDEXER = (
@@ -33,6 +33,7 @@ class Result:
     crawler_cpu: float
     other_cpu: dict
     peak_mb: float
+    disk: dict | None = None
 
     @property
     def pages(self):
@@ -84,6 +85,7 @@ def kuhcrawl(seeds, pages, take_log, *, own_indexer, **settings):
                 indexer.wait()
         live = store.db.pages.count_documents({"state": "live", "dirty": None})
         assert live > 0.85 * len(result.pages), f"only {live} of {len(result.pages)} pages were indexed"
+        result.disk = {name: bytes_each(store, name) for name in ("pages", "bodies", "links")}
     return result
 
 
@@ -118,6 +120,9 @@ def memory(pages):
         short, long = (kuhcrawl(seeds, size, take_log, own_indexer=True) for size in (pages, 10 * pages))
     rows = [[len(result.pages), result.peak_mb, result.crawler_rate, result.system_rate] for result in (short, long)]
     table(["pages", "peak MB (target: under 300, within 10%)", "pages per CPU-second", "with all servers"], rows)
+    table(["collection", "bytes on disk each"], long.disk.items())
+    parts = {"worker and indexer": long.crawler_cpu, **long.other_cpu}
+    table(["part", "CPU ms per page"], [[name, 1000 * seconds / len(long.pages)] for name, seconds in parts.items()])
 
 
 def politeness(servers, latency=0.3, delay=1.0):

@@ -13,7 +13,7 @@ import time
 import feedparser
 import urllib3
 
-from benchmarks.common import ROOT, scratch_store, server_cpu, table
+from benchmarks.common import ROOT, bytes_each, scratch_store, server_cpu, table
 from benchmarks.publishers import ADDRESSES, Blogs
 from kuhcrawl import urls
 from kuhcrawl.model import FeedLink
@@ -31,6 +31,7 @@ def main():
         _poll_yesterday(store, blogs, count)
         _peer(store, blogs)
         rounds = [_round(store, blogs, count, number) for number in range(ROUNDS + 1)]
+        table(["collection", "bytes on disk each"], [[name, bytes_each(store, name)] for name in ("feeds", "entries")])
     first, usual = (
         rounds[0],
         [list(map(statistics.median, zip(*runs, strict=True))) for runs in zip(*rounds[1:], strict=True)],

@@ -11,7 +11,7 @@ from statistics import median
 import redis
 
 from benchmarks.closed_web import closed_web, render, templates
-from benchmarks.common import scratch_store, server_cpu, table
+from benchmarks.common import bytes_each, scratch_store, server_cpu, table
 from benchmarks.crawl import HOSTS, drill, measure
 from kuhcrawl import urls
 from kuhcrawl.extract.page import read_page
@@ -95,8 +95,7 @@ def measure_size(link_count, feed_count, crawled, runs):
         with redis.Redis.from_url(store.servers.redis_url) as client:
             figures["Redis, peak MB"] = [client.info("memory")["used_memory_peak"] / 2**20]
         figures["collection scans"] = [store.db.system.profile.count_documents({})]
-        stats = store.db.command("collStats", "links")
-        figures["bytes on disk per link"] = [(stats["storageSize"] + stats["totalIndexSize"]) / stats["count"]]
+        figures["bytes on disk per link"] = [bytes_each(store, "links")]
     return {name: median(values) for name, values in figures.items()}
 
 
