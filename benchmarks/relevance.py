@@ -10,6 +10,7 @@ import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
+import numpy
 import Stemmer
 
 from benchmarks import prose
@@ -27,23 +28,23 @@ class BM25:
             for page in documents
             if page["language"] == language
         }
-        self.size, self.postings = len(counts), defaultdict(list)
-        mean = sum(terms.total() for terms in counts.values()) / self.size
-        for url, terms in counts.items():
+        self.urls, postings = list(counts), defaultdict(list)
+        mean = sum(terms.total() for terms in counts.values()) / len(counts)
+        for number, terms in enumerate(counts.values()):
             norm = 1.2 * (0.25 + 0.75 * terms.total() / mean)
             for term, count in terms.items():
-                self.postings[term].append((url, count * 2.2 / (count + norm)))
+                postings[term].append((number, count * 2.2 / (count + norm)))
+        self.postings = {term: numpy.array(found).T for term, found in postings.items()}
 
     def terms(self, text):
         return self.stem(re.findall(r"\w+", text.lower()))
 
     def search(self, text):
-        scores = Counter()
-        for postings in (self.postings[term] for term in set(self.terms(text))):
-            rarity = math.log(1 + (self.size - len(postings) + 0.5) / (len(postings) + 0.5))
-            for url, weight in postings:
-                scores[url] += rarity * weight
-        return [url for url, _ in scores.most_common(10)]
+        scores = numpy.zeros(len(self.urls))
+        for numbers, weights in (self.postings[term] for term in set(self.terms(text)) if term in self.postings):
+            rarity = math.log(1 + (len(self.urls) - len(numbers) + 0.5) / (len(numbers) + 0.5))
+            scores[numbers.astype(int)] += rarity * weights
+        return [self.urls[number] for number in numpy.argsort(-scores, kind="stable")[:10] if scores[number]]
 
 
 def with_typo(text, chance):

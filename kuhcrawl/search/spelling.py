@@ -54,7 +54,7 @@ def _candidates(word: str, hit: Document, text: str) -> dict[str, float]:
         edits = min(OSA.distance(word, candidate), OSA.distance(words.fold(word), words.fold(candidate)))
         unlike = min(_unlike(term, other), _unlike(words.plain(word), words.plain(candidate)))
         is_near = edits <= allowed or (len(term) > 4 and OSA.distance(term, other) == 1)
-        if is_near or unlike <= (candidate in named and len(term) > 5 and edits <= len(word) / 2):
+        if is_near or unlike <= (candidate in named and len(term) > 5 and 3 * edits <= 2 * len(word)):
             found[candidate] = 0.4 * edits + 0.6 * unlike - 0.5 * (candidate in named)
     return found
 

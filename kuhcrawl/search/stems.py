@@ -13,7 +13,7 @@ from kuhcrawl.search.words import OTHER, fold, plain
 _GERMAN_ENDING = re.compile(
     r"(?:(?<=...)(?<![ae]i)(?<![ae]u)(?<!s)s"  # Füchse, Videos, Comics; not Reis or Haus
     r"|(?<=[ae]i)(?:e|en|er|ern)|(?<=ee)n"  # Haie, Eier, Seen
-    r"|(?<=in)n|(?<=bus)s)$"  # Königinnen, Busse
+    r"|(?<=...in)n|(?<=bus)s)$"  # Königinnen, Busse
 )
 _DUTCH_ENDING = re.compile("(?<=..[^aeiousj])s$")
 _UNMARKED = str.maketrans("äöü", "aou")
