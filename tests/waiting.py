@@ -1,7 +1,9 @@
 """Helpers for tests of things that run in the background."""
 
+import secrets
 import socket
 import time
+from contextlib import suppress
 
 
 def until(condition, seconds=60):
@@ -14,6 +16,8 @@ def until(condition, seconds=60):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below the ports of the local servers and of outgoing connections, which could take it before it is used."""
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", 10_100 + secrets.randbelow(9900)))
+            return probe.getsockname()[1]
