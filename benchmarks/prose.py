@@ -76,7 +76,7 @@ def api():
     """`kuhcrawl serve`, as a function from a route and its parameters to the answer."""
     port, pool = (
         free_port(),
-        urllib3.PoolManager(retries=urllib3.Retry(connect=100, backoff_max=0.3, backoff_factor=0.1)),
+        urllib3.PoolManager(retries=urllib3.Retry(total=200, read=0, backoff_max=0.3, backoff_factor=0.1)),
     )
     command = [sys.executable, "-m", "kuhcrawl", "serve", "--port", str(port)]
     with subprocess.Popen(

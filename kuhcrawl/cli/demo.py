@@ -17,7 +17,7 @@ def demo_command(port: int | None) -> None:
       kuhcrawl demo --port 8080
     """
     from kuhcrawl.daemon import demo
-    from kuhcrawl.web.server import listen
+    from kuhcrawl.net.listening import listen
 
     settings = demo.settings(config.load())
     try:

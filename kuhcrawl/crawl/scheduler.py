@@ -95,7 +95,6 @@ class Scheduler(scrapy_redis.scheduler.Scheduler):  # type: ignore[misc]
         self._timer = self._loop.call_later(POLL_SECONDS, self._tick)
         slot = self._wake()
         if slot and slot.closing:
-            self.spider.worker.closing = True
             self._stopping_since = self._stopping_since or time.monotonic()
             if time.monotonic() > self._stopping_since + ABORT_AFTER_SECONDS:
                 self.spider.worker.abort()

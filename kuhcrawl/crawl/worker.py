@@ -48,7 +48,7 @@ class Worker:
             self.connection.declare_unused()
         self.clocks, self.locator = Clocks(self.store, self.connection), Locator(self.store)
         self.rulebook = Rulebook(self.store, self.locator.hosts_file, spider.trusted_seeds)
-        self.done = self.closing = self.aborted = self.day_is_full = False
+        self.done = self.aborted = self.day_is_full = False
         self.starving = True  # Redis has nothing for this run.
         self.failure: Exception | None = None
         self.paused = spider.name in runs.paused(self.store)

@@ -2,7 +2,6 @@
 
 import logging
 import signal
-import socket
 import threading
 from collections.abc import Callable, Sequence
 
@@ -11,7 +10,8 @@ from kuhcrawl.config import Config
 from kuhcrawl.daemon.children import Child, stop_all
 from kuhcrawl.daemon.scheduler import Scheduler
 from kuhcrawl.daemon.tether import GRACE_SECONDS
-from kuhcrawl.errors import BadInput, KuhcrawlError
+from kuhcrawl.errors import KuhcrawlError
+from kuhcrawl.net.listening import listen
 from kuhcrawl.store import Store, pruning, reaching_mongo
 from kuhcrawl.visit import now
 
@@ -23,7 +23,7 @@ def up(store: Store, port: int, seeds: Sequence[str] = ()) -> None:
     config = store.config
     logs.configure(config)
     scheduler, children, stop = Scheduler(store), _children(config, port, seeds), threading.Event()
-    _check_port(config.bind, port)
+    listen(config.bind, port).close()  # Fails now, rather than in a child that is restarted for ever.
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())  # `wait` may hold its lock.
@@ -77,12 +77,3 @@ def _repeat(chore: Callable[[], object], seconds: float, stop: threading.Event) 
                 log.error("%s", error, exc_info=not isinstance(error, KuhcrawlError | OSError))
             last_failure = str(error)
         stop.wait(min(seconds, 60) if last_failure else seconds)
-
-
-def _check_port(address: str, port: int) -> None:
-    try:
-        socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET).close()
-    except (OSError, OverflowError):
-        raise BadInput(
-            f"Cannot listen on {address} port {port}. Stop what is using it, or choose another with --port."
-        ) from None

@@ -6,7 +6,7 @@ import threading
 
 import uvicorn
 
-from kuhcrawl.errors import BadInput
+from kuhcrawl.net.listening import listen
 from kuhcrawl.search import indexer
 from kuhcrawl.store import Store, users
 from kuhcrawl.terminal import say, show
@@ -42,16 +42,6 @@ def serve(store: Store, port: int, stop_event: threading.Event | None = None) ->
         server.should_exit = True
         web.join()
         indexing.join(_GRACE_SECONDS)
-
-
-def listen(address: str, port: int) -> socket.socket:
-    try:
-        return socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
-    except (OSError, OverflowError) as error:
-        cause = str(error).partition(" (while")[0].rpartition("] ")[2]
-        raise BadInput(
-            f"Cannot listen on {address}, port {port}: {cause}. Choose another --port, or check KUHCRAWL_BIND."
-        ) from None
 
 
 def _greet(store: Store, listener: socket.socket) -> None:

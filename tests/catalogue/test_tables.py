@@ -275,3 +275,9 @@ def test_any_title_survives_a_csv(titles):
 def test_damage_gives_listings_or_a_refusal_and_never_a_crash(body, at, noise):
     result = read(body[: at % len(body)] + noise + body[at % len(body) + len(noise) :])
     assert result["listings"] or result["problems"][0]["severity"] == "fatal"
+
+
+def test_a_percent_cell_is_a_value_and_an_upper_limit_no_minimum_age():
+    result = read("TITEL;URL;WERTIGKEIT;MINDESTALTER\nLöwen;zoo.example;0,8;bis 6".encode())
+    assert [(listing["value"], listing["audience"]) for listing in result["listings"]] == [(80, None)]
+    assert ("bad_audience", 2, "MINDESTALTER") in places(result)

@@ -92,7 +92,7 @@ def test_a_taken_port_is_named_before_anything_starts(store, cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = cli("up", "--port", taken.getsockname()[1], check=False)
     assert done.returncode == 1
-    assert re.fullmatch(r"Error: Cannot listen on .* --port\.\n", done.stderr)
+    assert re.fullmatch(r"Error: Cannot listen on .* --port, or check KUHCRAWL_BIND\.\n", done.stderr)
 
 
 def test_a_resident_that_keeps_dying_is_restarted_ever_more_slowly(caplog):

@@ -122,3 +122,8 @@ def test_an_approved_copy_does_not_hide_behind_an_unapproved_original(store):
     store = replace(store, config=replace(store.config, admission="approved"))
     sites.set_rules(store, "b.example", {"approved": True})
     assert save(store, {A: html(STORY), B: html(STORY)}) == ["duplicate", "live"]
+
+
+def test_an_article_is_no_duplicate_of_its_teaser(store):
+    whole, title = prose("whole", 9), "The long way of the storks"
+    assert save(store, {A: html(whole[:3], title=title)}) + save(store, {B: html(whole, title=title)}) == ["live"] * 2

@@ -10,6 +10,7 @@ def test_a_listing_is_found_by_its_own_words_their_ancestors_and_broader_terms(e
         assert "fly" in engine.names(typed)
     assert engine.names("Insekten") == ["insects", "fly"]
     assert engine.names("Kulturen") == engine.names(topic="Kulturen") == ["viking"]
+    assert engine.names("Seefahrer", lang="de") == ["viking"]
     assert engine.names("Werbung") == engine.names("Startseite") == []
 
 
