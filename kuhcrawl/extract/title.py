@@ -46,7 +46,7 @@ def _without_site(title: str, names: set[str], shown: dict[str, int], blocks: li
     title = "".join(parts)
     if len(parts) == 1:
         return title
-    spans = ("".join(parts[start:end]) for start in range(0, 9, 2) for end in range(start + 1, 12, 2))
+    spans = dict.fromkeys("".join(parts[start:end]) for start in range(0, 9, 2) for end in range(start + 1, 12, 2))
     if agreed := max((span for span in spans if _letters(span) in shown), key=len, default=""):
         rest = "".join(_SEPARATOR.split(title.removesuffix(agreed))[:-2])
         is_logo = len(parts) == whole and title.endswith(agreed) and len(agreed) < len(rest)
