@@ -19,13 +19,13 @@ from kuhcrawl.search import (
     spelling,
     stems,
     suggest,
+    terms,
     words,
 )
 from kuhcrawl.search.matching import Matcher, Matches
 from kuhcrawl.search.merge import identifier
 from kuhcrawl.search.readings import SENTENCE_WORDS, Reader, Reading, Shelf
 from kuhcrawl.search.request import MAX_RESULTS, PAGE_SIZE, Query, Wording
-from kuhcrawl.search.terms import terms_of
 from kuhcrawl.store import Store, reaching_mongo
 
 __all__ = ["Query", "lookup", "search", "topics"]
@@ -120,10 +120,10 @@ def _understood(shelf: Shelf, readings: list[Reading], wording: Wording, text: s
 def _shown(store: Store, hits: list[Document], typed: list[str]) -> list[Document]:
     texts, shown = snippets.texts(store, hits), []
     for hit in hits:
-        content = [word for word in typed if word not in words.stop_words(hit["analyser"])]
-        snippet, highlights = snippets.snippet(
-            snippets.beneath(hit["title"], texts[hit["id"]]), content or typed, hit["analyser"]
-        )
+        language = hit["analyser"]
+        content = [word for word in typed if word not in words.stop_words(language)] or typed
+        present = [word for word in content if terms.find(hit, stems.term(word, language))]
+        snippet, highlights = snippets.snippet(snippets.beneath(hit["title"], texts[hit["id"]]), present, language)
         date = datetime.fromtimestamp(0, UTC) + timedelta(seconds=hit["date"]) if "date" in hit else None
         shown.append({
             "url": hit["url"], "title": hit["title"] or hit["url"], "snippet": snippet, "highlights": highlights,
@@ -146,7 +146,7 @@ def _related(matches: Matches, page: list[Document], asked: list[str]) -> list[s
     said = {stems.term(word, language) for word in asked}
     best = sorted(scores, key=lambda tag: (-scores[tag], tag))[: 3 * MAX_RELATED]
     firsts = {tag.lower(): tag for tag in reversed(best)}
-    return [tag for tag in best if firsts[tag.lower()] == tag and not said.issuperset(terms_of(tag, language))]
+    return [tag for tag in best if firsts[tag.lower()] == tag and not said.issuperset(terms.terms_of(tag, language))]
 
 
 def _counts(name: str, counts: Counter[str]) -> dict[str, int]:

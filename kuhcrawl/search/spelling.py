@@ -46,7 +46,7 @@ def _candidates(word: str, hit: Document, text: str) -> dict[str, float]:
     """Words of a document that are near the typed one. Sounding alike counts for more, and so does the title."""
     language, allowed = hit["analyser"], 0 if len(word) < 4 else 1 if len(word) < 7 else 2
     named = set(words.split(" ".join([hit["title"], *hit.get("topics", ()), *hit.get("tags", ())])))
-    near = process.extract(word, list(set(words.split(text))), scorer=OSA.distance, score_cutoff=allowed + 1, limit=8)
+    near = process.extract(word, list(words.count(text)), scorer=OSA.distance, score_cutoff=allowed + 1, limit=8)
     term, found = stems.term(word, language), {}
     for candidate in named.union(other for other, _, _ in near) - words.stop_words(language):
         if (other := stems.term(candidate, language)) == term or not terms.find(hit, other):

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from functools import cache
+from functools import cache, lru_cache
 
 import Stemmer  # type: ignore[import-not-found]
 
@@ -20,6 +20,7 @@ _UNMARKED = str.maketrans("äöü", "aou")
 _stemmers = threading.local()  # A Snowball stemmer keeps state while it works.
 
 
+@lru_cache(maxsize=20_000)
 def term(word: str, language: str) -> str:
     """
     >>> term("mäuse", "de"), term("mäuse", OTHER)

@@ -72,6 +72,7 @@ def fold(word: str) -> str:
     return word if word.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", word.translate(_SPELLED)))
 
 
+@lru_cache(maxsize=20_000)
 def plain(word: str) -> str:
     """A word folded, or else as a hash: Meilisearch would cut up other scripts, and refuses very long words."""
     folded = fold(word)
@@ -90,6 +91,7 @@ def pattern(folded: str) -> str:
     return _LETTER.sub(variants, folded)
 
 
+@lru_cache(maxsize=5000)
 def sound(term: str) -> str:
     """A spelling that is the same for terms which a child may take for each other.
 
