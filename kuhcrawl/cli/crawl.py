@@ -5,7 +5,8 @@ import os
 import click
 
 
-@click.command("crawl", context_settings={"ignore_unknown_options": True})
+# With `-h` as an option, click would find it in `-athreshold=5`.
+@click.command("crawl", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("arguments", nargs=-1, required=True, type=click.UNPROCESSED, metavar="SPIDER [-a NAME=VALUE]...")
 def crawl_command(arguments: tuple[str, ...]) -> None:
     """Run a spider: the same as `scrapy crawl`, with all of its options, from any folder.
@@ -24,6 +25,9 @@ def crawl_command(arguments: tuple[str, ...]) -> None:
     Example:
       kuhcrawl crawl drill -a seed=https://example.org/ -a threshold=200
     """
+    if "-h" in arguments:
+        click.echo(click.get_current_context().get_help())
+        return
     os.environ["SCRAPY_SETTINGS_MODULE"] = "kuhcrawl.settings"
     from scrapy.cmdline import execute
 

@@ -27,6 +27,11 @@ def test_every_help_has_an_example_and_loads_nothing_heavy():
     assert heavy.strip() == "[]"
 
 
+def test_crawl_takes_only_a_lone_h_for_help(cli):
+    assert "Spiders:" in cli("crawl", "-h").stdout
+    assert "threshold must be a whole number" in cli("crawl", "drill", "-athreshold=many", check=False).stderr
+
+
 def test_the_shell_completes_commands_and_their_arguments(cli):
     def complete(line):
         words = {"COMP_WORDS": line, "COMP_CWORD": str(len(line.split()) - 1)}
