@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
-from babel import Locale
+from babel import Locale, localedata
 
 from kuhcrawl.model import LANGUAGES
 
@@ -102,4 +102,5 @@ def _months() -> dict[str, int]:
                 for spelling in {word, plain, word.replace("ä", "ae")}:
                     for length in range(3, len(spelling) + 1):
                         meanings.setdefault(spelling[:length], set()).add(number)
+        localedata.clear_caches()  # Babel would keep all that it knows of these languages, 18 MB.
     return {word: min(numbers) for word, numbers in meanings.items() if len(numbers) == 1} | {"mrz": 3}
