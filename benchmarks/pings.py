@@ -4,6 +4,7 @@ python -m benchmarks.pings [--quick]
 """
 
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -52,6 +53,7 @@ def main():
 
 
 def _ping(port, blogs, blog, path):
+    time.sleep(random.Random(f"{blog}{path}").uniform(0, 4))  # Else pings would fall in step with the indexer.
     base, word, started = f"http://127.0.0.1:{port}", blogs.word(blog, blogs.newest[blog]), time.time()
     xmlrpc.client.ServerProxy(f"{base}/ping").weblogUpdates.ping("Blog", blogs.url(blog, path))
     while not (

@@ -17,7 +17,7 @@ from kuhcrawl.frontier.hubs import Subscriber
 from kuhcrawl.model import Document, FeedLink
 from kuhcrawl.policy import pace, polling
 from kuhcrawl.policy.feeds import category
-from kuhcrawl.store import entries, feeds, pings, polls, tracks
+from kuhcrawl.store import changes, entries, feeds, pings, polls, tracks
 from kuhcrawl.urls import rules
 from kuhcrawl.visit import Task, Visit
 
@@ -76,6 +76,8 @@ class FeedsSpider(FrontierSpider):
             elif visit.task.seed and visit.ok and not is_feed(visit.body):
                 self._take_announced(visit)
         entries.follow_redirects(self.store, [visit for visit in visits if visit.task.kind == "page"])
+        pinged = [visit.key for visit in visits if "ping" in visit.task.data and visit.page]
+        changes.hurry(self.store, pinged + [urls.key(url) for url, poll in outcome.pages if "ping" in poll.task.data])
         return [Task(url, urgent=poll.task.urgent) for url, poll in outcome.pages if not rules.refusal(url)]
 
     def _take_announced(self, visit: Visit) -> None:

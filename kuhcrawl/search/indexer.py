@@ -58,9 +58,9 @@ def prepare(store: Store) -> None:
 
 def run(store: Store, stop: threading.Event) -> None:
     """Keep the index up to date until `stop` is set, through any outage."""
-    checked, tidied, complaint, resident = 0.0, time.monotonic(), "", Lock(store, RESIDENT)
+    checked, rested, tidied, complaint, resident = 0.0, 0.0, time.monotonic(), "", Lock(store, RESIDENT)
     while not stop.is_set():
-        started, rest = time.monotonic(), POLL_SECONDS
+        started, pause = time.monotonic(), POLL_SECONDS
         try:
             with reaching_mongo():
                 if due := started - checked > CHECK_SECONDS:
@@ -69,17 +69,18 @@ def run(store: Store, stop: threading.Event) -> None:
                 if started - tidied > TIDY_SECONDS:
                     tidied = started
                     meili.forget_tasks(store, now() - timedelta(seconds=TIDY_SECONDS))
-                if documents.newest_token(store) or (due and not schema.is_current(store)):
-                    # Resting lets a crawl's pages gather into fewer batches. A lone change never waits for it.
-                    count = _step(store, stop) or 0
-                    rest = max(rest, min((time.monotonic() - started) * min(count / 4, 8), LONGEST_REST_SECONDS))
+                if documents.has_urgent(store):
+                    _step(store, stop, urgent=True)
+                if started > rested and (documents.newest_token(store) or (due and not schema.is_current(store))):
+                    count, ended = _step(store, stop) or 0, time.monotonic()
+                    rested = ended + _rest_seconds(ended - started, count)
             complaint = ""
         except Exception as error:
             if str(error) != complaint and not stop.is_set():
                 logger.warning("Indexing waits: %s", error, exc_info=not isinstance(error, Unreachable))
-            complaint, rest = str(error), 1.0
+            complaint, pause = str(error), 1.0
             resident.release()  # Whoever waits for it now meets the failure too.
-        stop.wait(rest)
+        stop.wait(pause)
     resident.release()
 
 
@@ -93,12 +94,17 @@ def rebuild(store: Store, progress: Callable[[int], None] = lambda count: None) 
             time.sleep(POLL_SECONDS / 3)
 
 
-def _step(store: Store, stop: threading.Event | None = None) -> int | None:
+def _rest_seconds(worked: float, count: int) -> float:
+    """Resting lets a crawl's pages gather into fewer batches. After a lone change there is hardly any."""
+    return min(worked * min(count / 4, 8), LONGEST_REST_SECONDS)
+
+
+def _step(store: Store, stop: threading.Event | None = None, *, urgent: bool = False) -> int | None:
     """Do the next piece of work, and count it. None if another process is the writer."""
     with turn(store, stop) as writer:
         if not writer:
             return None
         if schema.is_current(store):
-            return writer.apply_changes()
+            return writer.apply_changes(urgent=urgent)
         logger.info("The search index is missing or out of date. Building it.")
         return writer.rebuild(lambda count: None) or 1

@@ -42,9 +42,9 @@ class Writer:
         self._filling: list[int] = []
         self._expected = 0
 
-    def apply_changes(self) -> int:
+    def apply_changes(self, *, urgent: bool = False) -> int:
         """Write the oldest changes. Tokens are read before the facts and cleared last, so none is lost."""
-        changes = documents.changes(self._store, BATCH_CHANGES)
+        changes = documents.changes(self._store, BATCH_CHANGES, urgent=urgent)
         keys = {key for change in changes for key in change.keys}
         self._ahead = (self._ahead - keys) | {key for key in keys if self._shadow and key > self._filled_to}
         for batch in self._batches(keys if self._live else keys - self._ahead):

@@ -13,11 +13,20 @@ from kuhcrawl.model import Document
 from kuhcrawl.store.connection import Store
 
 KEY_FIELD = {"pages": "_id", "entries": "key", "listings": "key"}
+URGENT = {"dirty": {"$lt": ObjectId("00000001" + 16 * "0")}}  # These tokens bear the time 0, and so are the oldest.
 
 
 def token() -> Document:
     """The fields to `$set` along with a change."""
     return {"dirty": ObjectId()}
+
+
+def hurry(store: Store, keys: list[str]) -> None:
+    """Have the waiting changes of these keys indexed at once, apart from a crawl's large batches."""
+    urgent = {"$set": {"dirty": ObjectId(bytes(4) + ObjectId().binary[4:])}}
+    for name in ("pages", "entries") if keys else ():
+        index = [(KEY_FIELD[name], 1)]
+        store.db[name].update_many({KEY_FIELD[name]: {"$in": keys}, "dirty": {"$exists": True}}, urgent, hint=index)
 
 
 def touch_sites(store: Store, sites: Iterable[str]) -> None:

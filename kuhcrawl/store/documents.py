@@ -12,7 +12,7 @@ from pymongo import UpdateMany
 
 from kuhcrawl import urls
 from kuhcrawl.model import Document
-from kuhcrawl.store.changes import KEY_FIELD
+from kuhcrawl.store.changes import KEY_FIELD, URGENT
 from kuhcrawl.store.connection import Store
 
 _DIRTY = {"dirty": {"$exists": True}}
@@ -97,12 +97,13 @@ def all_keys(store: Store) -> Iterator[str]:
     return (key for key, _ in groupby(heapq.merge(*(keys_in(name, key) for name, key in KEY_FIELD.items()))))
 
 
-def changes(store: Store, limit: int) -> list[Change]:
+def changes(store: Store, limit: int, *, urgent: bool = False) -> list[Change]:
     """The oldest changes, up to `limit` in each collection."""
+    match = URGENT if urgent else _DIRTY
     return [
         Change(name, fact["_id"], fact["dirty"], [fact[key], *fact.get("former_keys", ())])
         for name, key in KEY_FIELD.items()
-        for fact in store.db[name].find(_DIRTY, ["dirty", key, "former_keys"], sort=[("dirty", 1)], limit=limit)
+        for fact in store.db[name].find(match, ["dirty", key, "former_keys"], sort=[("dirty", 1)], limit=limit)
     ]
 
 
@@ -123,6 +124,10 @@ def newest_token(store: Store) -> Any:
     """None if no change waits."""
     newest = (store.db[name].find_one(_DIRTY, ["dirty"], sort=[("dirty", -1)]) for name in KEY_FIELD)
     return max((fact["dirty"] for fact in newest if fact), default=None)
+
+
+def has_urgent(store: Store) -> bool:
+    return any(store.db[name].find_one(URGENT, ["dirty"]) for name in ("entries", "pages"))
 
 
 def changed_until(store: Store, token: Any) -> bool:

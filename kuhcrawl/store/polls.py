@@ -15,7 +15,7 @@ from kuhcrawl.extract.feed import read_feed
 from kuhcrawl.model import Document
 from kuhcrawl.policy import polling
 from kuhcrawl.policy.feeds import category
-from kuhcrawl.store import entries, feeds, repeats, tracks
+from kuhcrawl.store import changes, entries, feeds, repeats, tracks
 from kuhcrawl.store.connection import Store
 from kuhcrawl.store.writing import write_all
 from kuhcrawl.visit import Visit, now
@@ -60,6 +60,7 @@ def record(store: Store, visits: Sequence[Visit]) -> Outcome:
 def record_push(store: Store, feed: Document, body: bytes, content_type: str) -> list[str]:
     """Store the entries that a hub delivers, and return their pages. Raises Refused if they are no feed."""
     saved = entries.save(store, feed, read_feed(body, feed["url"], content_type))
+    changes.hurry(store, list(map(urls.key, saved.pages)))
     if change := _history(feed, saved):
         change["fresh"] = polling.is_fresh(feed | change, now())
         store.db.feeds.update_one({"_id": feed["_id"]}, {"$set": change})

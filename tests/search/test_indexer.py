@@ -45,6 +45,19 @@ def test_evidence_and_blocks_remove_results_also_after_a_rebuild(engine, store):
     assert (engine.names("Igel"), indexer.lag(store), indexer.rebuild(store)) == (["live"], 0, 1)
 
 
+def test_a_hurried_change_is_indexed_while_the_indexer_rests(engine, store, monkeypatch, resident):
+    rests = []
+    monkeypatch.setattr(indexer, "_rest_seconds", lambda seconds, count: rests.append(count) or 600)
+    engine.page("first", "Igel")
+    until(lambda: rests)
+    indexer.catch_up(store)
+    engine.page("crawled", "Igel")
+    engine.entry("pinged", "Igel")
+    changes.hurry(store, store.db.entries.distinct("key"))
+    until(lambda: indexer.lag(store) == 1)
+    assert visible(store, "Igel") == {"first", "pinged"}
+
+
 def test_a_change_made_while_indexing_keeps_its_token(engine, store):
     engine.page("a", "Igel")
     read = documents.changes(store, 10)
