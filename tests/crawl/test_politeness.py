@@ -33,11 +33,20 @@ def test_all_spiders_and_workers_share_one_clock_per_address(web, spawn, store):
 def test_a_slow_or_waiting_server_rests_and_holds_up_no_other(web, crawl):
     asks = web.site("asks.example", flat("asks", 3) | {"/robots.txt": "User-agent: *\nCrawl-delay: 1"}, "127.0.0.2")
     busy, answers = web.site("busy.example", flat("busy", 2), "127.0.0.3"), itertools.count()
-    busy["/p1"] = lambda hit: page("p1") if next(answers) else Reply(status=429, headers={"Retry-After": "3"})
     slow = web.site("slow.example", flat("slow", 2), "127.0.0.4")
     slow["/"] = Reply(slow["/"], wait=1)
     quick = web.site("quick.example", address="127.0.0.5")
-    quick.update({path: Reply(body, wait=0.1) for path, body in flat("quick", 40).items()})
+    quick_pages = flat("quick", 40)
+
+    def overloaded_once(hit):
+        until(lambda: len(quick.fetched) > 1)
+        return page("p1") if next(answers) else Reply(status=429, headers={"Retry-After": "3"})
+
+    def lasting_until_the_retry(hit):
+        return Reply(quick_pages[hit.path], wait=0.3 if len(busy.fetched) < 3 else 0)
+
+    busy["/p1"] = overloaded_once
+    quick.update(dict.fromkeys(quick_pages, lasting_until_the_retry))
     failing = web.site("failing.example", flat("failing", 4) | {"*": Reply(status=503)}, "127.0.0.6")
     failing["/"] = page("failing", ["/a", "/b"])
 
