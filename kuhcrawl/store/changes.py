@@ -14,6 +14,7 @@ from kuhcrawl.store.connection import Store
 from kuhcrawl.store.slicing import slices, update_in
 
 KEY_FIELD = {"pages": "_id", "entries": "key", "listings": "key"}
+HURRIED = ("pages", "entries")  # Only these are announced by pings.
 URGENT = {"dirty": {"$lt": ObjectId("00000001" + 16 * "0")}}  # These tokens bear the time 0, and so are the oldest.
 
 
@@ -23,10 +24,10 @@ def token() -> Document:
 
 
 def hurry(store: Store, keys: list[str]) -> None:
-    """Have the waiting changes of these keys indexed at once, apart from a crawl's large batches."""
+    """Have searches find the waiting changes of these keys at once, and the indexer take them first."""
     urgent = {"$set": {"dirty": ObjectId(bytes(4) + ObjectId().binary[4:])}}
     for some in slices(keys):
-        for name in ("pages", "entries"):
+        for name in HURRIED:
             match = {KEY_FIELD[name]: {"$in": some}, "dirty": {"$exists": True}}
             store.db[name].update_many(match, urgent, hint=[(KEY_FIELD[name], 1)])
 

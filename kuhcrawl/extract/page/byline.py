@@ -53,8 +53,7 @@ def _candidates(
         people = [by_id.get(str(each.get("@id")), each) if isinstance(each, dict) else each for each in authors]
         yield texts(people)
     yield from (html.meta.all(name) for name in _NAMES)
-    may_be_marked = html.mentions(b"author", b"autor", b"byline")
-    marked = html.tree.css(_MARKED[-1] + ", [rel~=author], [itemprop~=author]")[:30] if may_be_marked else []
+    marked = html.tree.css(_MARKED[-1] + ", [rel~=author], [itemprop~=author]")[:30]
     for selector in _MARKED:  # Whatever these match is, or is in, a marked element.
         matches = {node.mem_id: node for outer in marked for node in outer.css(selector)}
         for node in list(matches.values())[:3]:

@@ -30,9 +30,8 @@ _Candidate = tuple[str, str, str]  # A latitude, a longitude and a name, as the 
 
 def read_places(html: ParsedPage) -> list[Place]:
     """Each place once, in document order."""
-    sources = [list(_from_meta(html.meta)), list(_from_items(html.items))]
-    if html.mentions(b"geo", b"latitude"):
-        sources.append(list(_from_microformats(html.tree, in_cards=any(html.cards_and_addresses))))
+    marked = _from_microformats(html.tree, in_cards=any(html.cards_and_addresses))
+    sources = [list(_from_meta(html.meta)), list(_from_items(html.items)), list(marked)]
     candidates = [candidate for source in sources for candidate in source][: MAX_PLACES * 2]
     if sum(map(bool, sources)) > 1:  # Each reader keeps its own order; only the source tells how they interleave.
         candidates.sort(key=lambda candidate: _position(html.tree.raw_html, candidate[0]))

@@ -77,15 +77,15 @@ class _LinkReader:
         self.feeds: dict[str, str] = {}  # Each feed's URL, with its title.
         self._page = page
         self._base = base
-        self._root = urls.origin(base) + "/"
+        self._origin = urls.origin(base)
         self._folder = urls.resolve(".", base) or base
 
     def resolve(self, href: str | None) -> str | None:
         """The URL that a browser would open. An empty address, or a place in this page, is no link."""
         if not href or href[0] == "#" or len(href) > _MAX_HREF_CHARS:
             return None
-        if href[0] == "/" and href[:2] != "//" and href.isascii():
-            return _resolve(href, self._root)  # Most links are of this kind, which is the same on all pages of a site.
+        if href[0] == "/" and _PLAIN.fullmatch(href):  # Most links are of this kind.
+            return self._origin + href
         href = href.strip()
         address, _, fragment = href.partition("#")
         if not address:
@@ -94,8 +94,8 @@ class _LinkReader:
             href = address  # Links to many places in one page are then resolved only once.
         if not href.isascii() and "?" in href and not self._page.encoding.startswith("utf"):
             href = _with_query_in(self._page.encoding, href)
-        if href.startswith(("https://", "http://")):
-            return _resolve(href, self._root)
+        if href.startswith(("https://", "http://", "/")):
+            return _resolve(href, self._origin + "/")
         # A bare query, or a scheme without a host, depends on more of the base than its folder.
         return _resolve(href, self._base if href[0] == "?" or ":" in href.partition("?")[0] else self._folder)
 
@@ -107,11 +107,11 @@ class _LinkReader:
         if (rel := attributes.get("rel")) and not self._read_rel(node, url, rel):
             return
         written = _written_text(node, attributes) if len(self.links) < MAX_LINK_TEXTS else ""
-        text, is_feed = _describe(url, written[:1000], attributes.get("type"))
+        text, offers_feed = _describe(written[:1000])
         known = self.links.setdefault(url, text)
         if text not in known and len(known) + len(text) < MAX_LINK_TEXT_CHARS - 3:
             self.links[url] = f"{known} | {text}" if known else text
-        if is_feed:
+        if _is_feed_link(url, attributes.get("type"), offers_feed):
             self.feeds.setdefault(url, text)
 
     def read_link_tag(self, node: LexborNode) -> None:
@@ -169,20 +169,20 @@ def _written_text(node: LexborNode, attributes: dict[str, str | None]) -> str:
     return text
 
 
-@lru_cache(maxsize=4000)
-def _describe(url: str, written: str, media_type: str | None) -> tuple[str, bool]:
-    """A link's text as it is stored, and whether the link offers a feed."""
+@lru_cache(maxsize=10_000)
+def _describe(written: str) -> tuple[str, bool]:
+    """A link's text as it is stored, and whether its words offer a feed."""
     text = clean(written)[:MAX_LINK_TEXT_CHARS]
-    return text, _is_feed_link(url, text, media_type)
+    words = text.lower()
+    if len(words) > 40 or not ("rss" in words or "feed" in words or "atom" in words):
+        return text, False
+    return text, bool(_FEED_WORDS.search(words)) and not _ABOUT_FEEDS.search(words)
 
 
-def _is_feed_link(url: str, text: str, media_type: str | None) -> bool:
+def _is_feed_link(url: str, media_type: str | None, words_offer_feed: bool) -> bool:
     """A plain link offers a feed by its type, by its address, or by its words."""
     if media_type and _FEED_TYPE.search(media_type.lower()):
         return True
     if ("feed" in url or "rss" in url or "atom" in url) and _FEED_URL.search(url):
         return True
-    words = text.lower()
-    if len(words) > 40 or not ("rss" in words or "feed" in words or "atom" in words):
-        return False
-    return bool(_FEED_WORDS.search(words)) and not (_ABOUT_FEEDS.search(words) or _ARTICLE_URL.search(url))
+    return words_offer_feed and not _ARTICLE_URL.search(url)

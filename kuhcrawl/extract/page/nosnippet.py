@@ -11,7 +11,7 @@ _MAX_PROBES = 500
 
 def quotable_text(page: Page, html: ParsedPage, url: str) -> str:
     """The page is read once more without the marked elements, unless they lie outside its text, as banners do."""
-    if not html.mentions(b"data-nosnippet"):
+    if not html.tree.css_first("[data-nosnippet]"):
         return page.text
     if html.tree.css_first("html[data-nosnippet], body[data-nosnippet]"):
         return ""

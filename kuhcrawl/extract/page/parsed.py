@@ -32,23 +32,14 @@ class ParsedPage:
             if node.tag in ("script", "style", "svg"):
                 node.decompose()
 
-    def mentions(self, *words: bytes) -> bool:
-        """Whether the source has one of these lower-case words. If not, a search of the tree for them can be spared."""
-        return any(word in self._lower_case_source for word in words)
-
-    @cached_property
-    def _lower_case_source(self) -> bytes:
-        return self.tree.raw_html.lower()
-
     @cached_property
     def items(self) -> list[Document]:
         """The items in JSON-LD and microdata."""
-        microdata = structured.microdata(self.tree, self.base) if self.mentions(b"itemscope") else []
-        return structured.storable([*self._json_ld, *microdata])
+        return structured.storable([*self._json_ld, *structured.microdata(self.tree, self.base)])
 
     @cached_property
     def cards_and_addresses(self) -> tuple[list[Card], list[Address]]:
-        return read_cards(self.tree, self.base) if self.mentions(b"vcard", b"h-card", b"adr") else ([], [])
+        return read_cards(self.tree, self.base)
 
 
 def _is_in_drawing(node: LexborNode) -> bool:

@@ -50,8 +50,7 @@ def _candidates(html: ParsedPage, subjects: list[Document], url: str, around: li
     yield from (text for item in subjects for text in texts(item.get("datePublished") or item.get("dateCreated")))
     yield from meta.all(*filter(_PUBLISHED.search, meta.raw), *_PLAIN)
     yield from (match[1].decode(errors="ignore") for match in _IN_SCRIPT.finditer(tree.raw_html))
-    marked = tree.css(_MARKED) if html.mentions(b"published", b"pubdate") else []
-    for node in marked[:2]:
+    for node in tree.css(_MARKED)[:2]:
         given = node.attributes
         yield given.get("datetime") or given.get("content") or given.get("title") or node.text()
     if match := _IN_URL.search(url):

@@ -66,7 +66,6 @@ def run(store: Store, stop: threading.Event) -> None:
     resident = Lock(store, RESIDENT)
     pacing = Pacing()
     signals.listen(store, "change", pacing.wake, stop)
-    signals.listen(store, "ping", pacing.expect_post, stop)
     checked, tidied = 0.0, time.monotonic()
     complaint = ""
     while not stop.is_set():
@@ -81,8 +80,6 @@ def run(store: Store, stop: threading.Event) -> None:
                     tidied = started
                     engine_of(store).tidy(live_index(store), now() - timedelta(seconds=TIDY_SECONDS))
                 has_changes = bool(documents.newest_token(store))
-                if has_changes and documents.has_urgent(store):
-                    _step(store, stop, urgent=True)
                 if (has_changes and pacing.may_write()) or (due and not _is_current(store)):
                     pacing.rest(_step(store, stop) or 0, time.monotonic() - started)
                 has_helped = engine_of(store).takes_many_writers and sharing.take_job(store)
@@ -134,14 +131,14 @@ def _require_same_engine(store: Store) -> None:
         )
 
 
-def _step(store: Store, stop: threading.Event | None = None, *, urgent: bool = False) -> int | None:
+def _step(store: Store, stop: threading.Event | None = None) -> int | None:
     """Do the next piece of work, and count it. None if another process is the writer."""
     store = _with_residents_fields(store)
     with turn(store, stop) as writer:
         if not writer:
             return None
         if schema.is_current(store):
-            return writer.apply_changes(urgent=urgent)
+            return writer.apply_changes()
         _require_same_engine(store)
         logger.info("The search index is missing or out of date. Building it.")
         return writer.rebuild(lambda count: None) or 1

@@ -46,9 +46,9 @@ class Writer:
         if self._engine.takes_many_writers:
             sharing.withdraw(store, index_jobs.ids(store))  # A writer that has died may have left some.
 
-    def apply_changes(self, *, urgent: bool = False) -> int:
+    def apply_changes(self) -> int:
         """Write the oldest changes. Tokens are read before the facts and cleared last, so none is lost."""
-        changes = documents.changes(self._store, BATCH_CHANGES, urgent=urgent)
+        changes = documents.changes(self._store, BATCH_CHANGES)
         keys = {key for change in changes for key in change.keys}
         keys |= documents.named_by(self._store, list(keys))  # A page's link texts count only while it is live.
         self._ahead -= keys

@@ -4,7 +4,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from cachetools import LRUCache
@@ -12,9 +12,10 @@ from cachetools import LRUCache
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search.children import HELD
 from kuhcrawl.search.conditions import Condition, NoneOf, OneOf
-from kuhcrawl.search.index import preview
+from kuhcrawl.search.index import fresh, preview
 from kuhcrawl.search.index.connection import engine_of, live_index
 from kuhcrawl.search.index.engine import EngineQuery, EngineResult, IndexMissing
+from kuhcrawl.search.index.fresh import Fresh
 from kuhcrawl.search.query.request import open_languages
 from kuhcrawl.store import Store
 from kuhcrawl.store.search import documents
@@ -26,7 +27,7 @@ LARGE_INDEX, LARGE_INDEX_SECONDS = 20_000, 30
 @dataclass(frozen=True)
 class _Counted:
     results: list[EngineResult]
-    generation: str | None
+    generation: object
     at: float
 
 
@@ -41,6 +42,7 @@ class Scope:
     indexes: tuple[str, ...]
     conditions: tuple[Condition, ...]
     overruled: frozenset[str] = frozenset()  # The ids in the first index that a preview replaces.
+    fresh: Fresh = field(default_factory=Fresh)
 
     @classmethod
     def public(cls, store: Store) -> "Scope":
@@ -52,7 +54,7 @@ class Scope:
             conditions.append(NoneOf("held", HELD))
         if languages := open_languages(store.config):
             conditions.append(OneOf("language", tuple(languages)))
-        return cls(store, (live_index(store),), tuple(conditions))
+        return cls(store, (live_index(store),), tuple(conditions), fresh=fresh.load(store))
 
     def narrowed(self, conditions: Iterable[Condition]) -> "Scope":
         return replace(self, conditions=(*self.conditions, *conditions))
@@ -76,9 +78,14 @@ class Scope:
             if not documents.is_empty(self.store):
                 raise
             return [EngineResult() for _ in queries]  # A new installation has no index yet, and nothing to find.
+        live, previewed = results[:: len(self.indexes)], results[1 :: len(self.indexes)]
+        if self.fresh.versions:
+            live = [
+                _joined(*pair, self.fresh.overruled) for pair in zip(live, map(self.fresh.search, scoped), strict=True)
+            ]
         if len(self.indexes) == 1:
-            return results
-        return [self._joined(live, previewed) for live, previewed in zip(results[::2], results[1::2], strict=True)]
+            return live
+        return [_joined(*pair, self.overruled) for pair in zip(live, previewed, strict=True)]
 
     def documents(self, queries: Sequence[EngineQuery]) -> list[SearchDocument]:
         """What any of these queries finds, each document once."""
@@ -113,11 +120,14 @@ class Scope:
         return counts
 
     @cached_property
-    def _generation(self) -> str | None:
-        return documents.generation(self.store)
+    def _generation(self) -> object:
+        """It changes with the documents. None means that there is no telling."""
+        generation = documents.generation(self.store)
+        return generation and (generation, hash(self.fresh.versions))
 
-    def _joined(self, live: EngineResult, previewed: EngineResult) -> EngineResult:
-        kept = [document for document in live.documents if document["id"] not in self.overruled]
-        total = live.total - (len(live.documents) - len(kept)) + previewed.total
-        facets = {name: counts + live.facets.get(name, Counter()) for name, counts in previewed.facets.items()}
-        return EngineResult(total, kept + previewed.documents, facets)
+
+def _joined(older: EngineResult, newer: EngineResult, overruled: frozenset[str]) -> EngineResult:
+    kept = [document for document in older.documents if document["id"] not in overruled]
+    total = older.total - (len(older.documents) - len(kept)) + newer.total
+    facets = {name: counts + older.facets.get(name, Counter()) for name, counts in newer.facets.items()}
+    return EngineResult(total, kept + newer.documents, facets)

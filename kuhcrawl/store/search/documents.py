@@ -12,7 +12,7 @@ from typing import Any, cast
 from pymongo import UpdateMany
 
 from kuhcrawl import urls
-from kuhcrawl.model import Section
+from kuhcrawl.model import Document, Section
 from kuhcrawl.model.catalogue import ListingRecord, SourceRecord
 from kuhcrawl.model.feeds import EntryRecord
 from kuhcrawl.model.links import ForeignText, LinkRecord
@@ -20,7 +20,7 @@ from kuhcrawl.model.moderation import Ruling
 from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.model.sites import SiteRecord
 from kuhcrawl.policy.results import age_in_file, decide
-from kuhcrawl.store.changes import KEY_FIELD, URGENT
+from kuhcrawl.store.changes import HURRIED, KEY_FIELD, URGENT
 from kuhcrawl.store.connection import Store
 from kuhcrawl.store.moderation import age_files, results
 from kuhcrawl.store.slicing import find_in
@@ -187,14 +187,20 @@ def all_keys(store: Store) -> Iterator[str]:
     return (key for key, _ in groupby(heapq.merge(*(keys_in(name, key) for name, key in KEY_FIELD.items()))))
 
 
-def changes(store: Store, limit: int, *, urgent: bool = False) -> list[Change]:
+def changes(store: Store, limit: int) -> list[Change]:
     """The oldest changes, up to `limit` in each collection."""
-    match = URGENT if urgent else _DIRTY
-    return [
-        Change(name, fact["_id"], fact["dirty"], [fact[key], *fact.get("former_keys", ())])
-        for name, key in KEY_FIELD.items()
-        for fact in store.db[name].find(match, ["dirty", key, "former_keys"], sort=[("dirty", 1)], limit=limit)
-    ]
+    return [change for name in KEY_FIELD for change in _changes_in(store, name, _DIRTY, limit)]
+
+
+def urgent_changes(store: Store, limit: int) -> list[Change]:
+    """Those that a ping has brought, up to `limit` in each collection."""
+    return [change for name in HURRIED for change in _changes_in(store, name, URGENT, limit)]
+
+
+def _changes_in(store: Store, name: str, match: Document, limit: int) -> Iterator[Change]:
+    key = KEY_FIELD[name]
+    for fact in store.db[name].find(match, ["dirty", key, "former_keys"], sort=[("dirty", 1)], limit=limit):
+        yield Change(name, fact["_id"], fact["dirty"], [fact[key], *fact.get("former_keys", ())])
 
 
 def clear(store: Store, done: list[Change]) -> None:
@@ -214,10 +220,6 @@ def newest_token(store: Store) -> Any:
     """None if no change waits."""
     newest = (store.db[name].find_one(_DIRTY, ["dirty"], sort=[("dirty", -1)]) for name in KEY_FIELD)
     return max((fact["dirty"] for fact in newest if fact), default=None)
-
-
-def has_urgent(store: Store) -> bool:
-    return any(store.db[name].find_one(URGENT, ["dirty"]) for name in ("entries", "pages"))
 
 
 def changed_until(store: Store, token: Any) -> bool:

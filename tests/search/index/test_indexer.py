@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from kuhcrawl.errors import Unreachable
-from kuhcrawl.search.index import health, indexer, pacing, schema, sharing, writer
+from kuhcrawl.search.index import health, indexer, schema, sharing, writer
 from kuhcrawl.search.index.connection import engine_of, live_index
 from kuhcrawl.search.index.merge import identifier
 from kuhcrawl.search.query import Query, search
@@ -53,19 +53,6 @@ def test_evidence_and_blocks_remove_results_also_after_a_rebuild(engine, store):
     changes.touch_sites(store, ["blocked.example"])
     assert indexer.lag(store) == 7
     assert (engine.names("Igel"), indexer.lag(store), indexer.rebuild(store)) == (["live"], 0, 1)
-
-
-def test_a_hurried_change_is_indexed_while_the_indexer_rests(engine, store, monkeypatch, resident):
-    rests = []
-    monkeypatch.setattr(pacing, "_rest_seconds", lambda seconds, count: rests.append(count) or 600)
-    engine.page("first", "Igel")
-    until(lambda: rests)
-    indexer.catch_up(store)
-    engine.page("crawled", "Igel")
-    engine.entry("pinged", "Igel")
-    changes.hurry(store, store.db.entries.distinct("key"))
-    until(lambda: indexer.lag(store) == 1)
-    assert visible(store, "Igel") == {"first", "pinged"}
 
 
 def test_a_change_made_while_indexing_keeps_its_token(engine, store):

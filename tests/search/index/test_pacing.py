@@ -15,21 +15,12 @@ def clock(monkeypatch):
     return clock
 
 
-def test_a_ping_keeps_the_engine_free_for_its_post(clock):
+@pytest.mark.parametrize(("count", "rest_seconds"), [(1, 0.5), (300, pacing.LONGEST_REST_SECONDS)])
+def test_the_indexer_rests_longer_after_a_crawls_batch_than_after_a_lone_change(clock, count, rest_seconds):
     pace = pacing.Pacing()
     assert pace.may_write()
-    pace.expect_post()
+    pace.rest(count, worked_seconds=2)
+    clock.seconds += rest_seconds - 0.1
     assert not pace.may_write()
-    clock.seconds += pacing.POST_SECONDS + 0.1
+    clock.seconds += 0.2
     assert pace.may_write()
-
-
-def test_endless_pings_do_not_starve_other_changes(clock):
-    pace, written = pacing.Pacing(), 0
-    for _ in range(60):
-        clock.seconds += 1
-        pace.expect_post()
-        if pace.may_write():
-            pace.rest(count=300, worked_seconds=2)
-            written += 1
-    assert written == 4
