@@ -1,9 +1,10 @@
 """Suggestions straight from the live index. Each of them finds something, under the same filters."""
 
 import re
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search.barred import bar, barred, is_allowed, unbar
@@ -34,43 +35,46 @@ def suggest(
     query = EngineQuery(plain, "prefix", ("typed",), limit=MAX_SUGGESTIONS + 4, retrieve=_RETRIEVED)
     with reaching_mongo():
         scope = Scope.public(store).narrowed(chain(*chosen.values()))
-        best, newest = scope.ask([query, replace(query, sort=("arrived",))])
+        best, newest = scope.ask([query, replace(query, sort=("arrived",), limit=MAX_FRESH + 1)])
         phrases = tuple(barred(store))
     good = _titles(best.documents, plain, phrases)
     new = _titles(newest.documents, plain, phrases)
     completions = _completions(best.documents + newest.documents, typed, phrases)
+    first = chain(islice(good, 2), islice(new, MAX_FRESH), islice(completions, MAX_COMPLETIONS))
     distinct: dict[str, str] = {}
-    for text in (*good[:2], *new[:MAX_FRESH], *completions[:MAX_COMPLETIONS], *good, *new, *completions):
+    for text in chain(first, good, new, completions):  # Only so many are checked as are needed.
         distinct.setdefault(text.casefold(), text)
-    return list(distinct.values())[:MAX_SUGGESTIONS]
+        if len(distinct) == MAX_SUGGESTIONS:
+            break
+    return list(distinct.values())
 
 
-def _titles(found: list[SearchDocument], plain: tuple[str, ...], phrases: tuple[str, ...]) -> list[str]:
+def _titles(found: list[SearchDocument], plain: tuple[str, ...], phrases: tuple[str, ...]) -> Iterator[str]:
     """The engine also answers with near spellings, and with documents whose keywords fit. Those are left out."""
-    titles = []
     for document in found:
         title = " ".join(_OPERATOR.sub(" ", document["title"]).split())
         present = set(map(words.plain, words.split(title)))
         fits = present.issuperset(plain[:-1]) and any(word.startswith(plain[-1]) for word in present)
         if fits and _finds(title, document) and is_allowed(title, document["analyser"], phrases):
-            titles.append(title)
-    return titles
+            yield title
 
 
-def _completions(found: list[SearchDocument], typed: list[str], phrases: tuple[str, ...]) -> list[str]:
+def _completions(found: list[SearchDocument], typed: list[str], phrases: tuple[str, ...]) -> Iterator[str]:
+    """The typed words with the last one completed. The commonest completion comes first."""
     start = words.plain(typed[-1])
-    counts: Counter[str] = Counter()
+    users: dict[str, list[SearchDocument]] = defaultdict(list)
     for document in found:
         named = " ".join([document["title"], *document.get("topics", ()), *document.get("tags", ())])
-        excluded = document["muted"].split(";")
         for word in words.WORD.findall(words.normal(named)):
-            if not words.plain(word.lower()).startswith(start):
-                continue
-            text = " ".join([*typed[:-1], word])
-            is_excluded = stems.term(word.lower(), document["analyser"]) in excluded
+            if words.plain(word.lower()).startswith(start):
+                users[word].append(document)
+    for word in sorted(users, key=lambda word: -len(users[word])):
+        text = " ".join([*typed[:-1], word])
+        for document in users[word]:
+            is_excluded = stems.term(word.lower(), document["analyser"]) in document["muted"].split(";")
             if not is_excluded and _finds(text, document) and is_allowed(text, document["analyser"], phrases):
-                counts[text] += 1
-    return [text for text, _ in counts.most_common()]
+                yield text
+                break
 
 
 def _finds(text: str, document: SearchDocument) -> bool:

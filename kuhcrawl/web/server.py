@@ -9,7 +9,7 @@ import uvicorn
 
 from kuhcrawl.moderation import logins
 from kuhcrawl.net.listening import listen
-from kuhcrawl.search.index import indexer
+from kuhcrawl.search.index.site_indexer import SiteIndexer
 from kuhcrawl.search.rerank import loading
 from kuhcrawl.store import Store
 from kuhcrawl.terminal import say, show
@@ -42,7 +42,8 @@ def serve(store: Store, port: int, stop_event: threading.Event | None = None) ->
     with listen(config.bind, port) as listener:
         _print_address(store, listener)
         web = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
-        indexing = threading.Thread(target=indexer.run, args=(store, stop), name="indexer", daemon=True)
+        indexer = SiteIndexer(store)
+        indexing = threading.Thread(target=indexer.run, args=(stop,), name="indexer", daemon=True)
         if config.rerank:
             loading.start_loading(config)
         web.start()
@@ -52,6 +53,7 @@ def serve(store: Store, port: int, stop_event: threading.Event | None = None) ->
         stop.set()
         server.should_exit = True
         web.join()
+        indexer.interrupt()
         indexing.join(_GRACE_SECONDS)
 
 

@@ -1,7 +1,6 @@
 """`kuhcrawl serve`."""
 
 import gc
-import sys
 
 import click
 
@@ -23,5 +22,4 @@ def serve_command(port: int | None) -> None:
     store = connect()
     logs.configure(store.config)
     gc.freeze()  # A collection need not walk through all that is loaded.
-    sys.setswitchinterval(0.0005)  # Each of a search's round trips would else wait 5 ms for the indexer's thread.
     serve(store, store.config.port if port is None else port)

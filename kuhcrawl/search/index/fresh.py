@@ -21,7 +21,7 @@ from kuhcrawl.store.catalogue import topics
 from kuhcrawl.store.search import documents
 
 MAX_CHANGES = 100  # Of each collection. Further ones wait for the engine.
-QUIET_SECONDS = 0.2  # When there were none, a process does not look again for so long.
+QUIET_SECONDS = 0.5  # When there were none, a process does not look again for so long.
 
 Version = tuple[str, object]  # A key, and the token of its change.
 

@@ -34,11 +34,11 @@ def catch_up(store: Store, *, defer: bool = False) -> None:
     with reaching_mongo():
         pages.expire(store)
         newest = documents.newest_token(store)
-        while not _is_current(store) or documents.changed_until(store, newest):
-            is_left_to_another = defer and is_resident(store) and _is_current(store)
+        while not is_current(store) or documents.changed_until(store, newest):
+            is_left_to_another = defer and is_resident(store) and is_current(store)
             if is_left_to_another:
                 signals.send(store, "change")
-            if is_left_to_another or not _step(store):
+            if is_left_to_another or not step(store):
                 time.sleep(POLL_SECONDS)
 
 
@@ -53,15 +53,32 @@ def prepare(store: Store) -> None:
     with reaching_mongo():
         if pages.expire(store):
             catch_up(store, defer=True)
-        while not _is_current(store) and time.monotonic() < deadline:
-            if not is_resident(store) and _step(store) is not None:
+        while not is_current(store) and time.monotonic() < deadline:
+            if not is_resident(store) and step(store) is not None:
                 return
             if engine_of(store).stamp(live_index(store)) is not None:
                 return  # The old index answers while the other process builds.
             time.sleep(POLL_SECONDS)
 
 
-def run(store: Store, stop: threading.Event) -> None:
+def is_current(store: Store) -> bool:
+    return schema.is_current(_with_residents_fields(store))
+
+
+def step(store: Store, stop: threading.Event | None = None) -> int | None:
+    """Do the next piece of work, and count it. None if another process is the writer."""
+    store = _with_residents_fields(store)
+    with turn(store, stop) as writer:
+        if not writer:
+            return None
+        if schema.is_current(store):
+            return writer.apply_changes()
+        _require_same_engine(store)
+        logger.info("The search index is missing or out of date. Building it.")
+        return writer.rebuild(lambda count: None) or 1
+
+
+def run(store: Store, stop: threading.Event, step: Callable[[Store, threading.Event], int | None] = step) -> None:
     """Keep the index up to date until `stop` is set, through any outage."""
     resident = Lock(store, RESIDENT)
     pacing = Pacing()
@@ -80,8 +97,8 @@ def run(store: Store, stop: threading.Event) -> None:
                     tidied = started
                     engine_of(store).tidy(live_index(store), now() - timedelta(seconds=TIDY_SECONDS))
                 has_changes = bool(documents.newest_token(store))
-                if (has_changes and pacing.may_write()) or (due and not _is_current(store)):
-                    pacing.rest(_step(store, stop) or 0, time.monotonic() - started)
+                if (has_changes and pacing.may_write()) or (due and not is_current(store)):
+                    pacing.rest(step(store, stop) or 0, time.monotonic() - started)
                 has_helped = engine_of(store).takes_many_writers and sharing.take_job(store)
             complaint = ""
             if not has_helped:
@@ -117,10 +134,6 @@ def _with_residents_fields(store: Store) -> Store:
     return replace(store, config=replace(store.config, fields=fields))
 
 
-def _is_current(store: Store) -> bool:
-    return schema.is_current(_with_residents_fields(store))
-
-
 def _require_same_engine(store: Store) -> None:
     """Only `reindex` moves the index. Else a process with the former setting would take changes away from it."""
     holder, configured = documents.engine(store), engine_name(store.config)
@@ -129,16 +142,3 @@ def _require_same_engine(store: Store) -> None:
             f"The index is on {holder}, but this process is set to {configured}. "
             f"Check KUHCRAWL_OPENSEARCH_URL, or run `kuhcrawl reindex` to move the index to {configured}."
         )
-
-
-def _step(store: Store, stop: threading.Event | None = None) -> int | None:
-    """Do the next piece of work, and count it. None if another process is the writer."""
-    store = _with_residents_fields(store)
-    with turn(store, stop) as writer:
-        if not writer:
-            return None
-        if schema.is_current(store):
-            return writer.apply_changes()
-        _require_same_engine(store)
-        logger.info("The search index is missing or out of date. Building it.")
-        return writer.rebuild(lambda count: None) or 1

@@ -226,8 +226,15 @@ def changed_until(store: Store, token: Any) -> bool:
     return bool(token) and any(store.db[name].find_one({"dirty": {"$lte": token}}, ["dirty"]) for name in KEY_FIELD)
 
 
-def count_changes(store: Store) -> int:
-    return sum(store.db[name].count_documents({"dirty": {"$type": "objectId"}}) for name in KEY_FIELD)
+def count_changes(store: Store, at_most: int = 0) -> int:
+    """Counting stops at `at_most` in each collection."""
+    options: Document = {"limit": at_most} if at_most else {}
+    return sum(store.db[name].count_documents({"dirty": {"$type": "objectId"}}, **options) for name in KEY_FIELD)
+
+
+def count_facts(store: Store, at_most: int) -> int:
+    """The pages, entries and listings. Counting stops at `at_most` in each collection."""
+    return sum(store.db[name].count_documents({}, limit=at_most) for name in KEY_FIELD)
 
 
 def identity(store: Store) -> str:
