@@ -3,11 +3,10 @@
 import os
 import sys
 import tempfile
+import time
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-
-import psutil
 
 from kuhcrawl import config
 from kuhcrawl.services import LocalServers
@@ -58,10 +57,15 @@ def scratch_store():
             LocalServers(home).stop()
 
 
+def cpu_seconds(pid):
+    """Linux has a clock for each process, which is finer than what `ps` reads."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
 def server_cpu(store):
     """CPU-seconds that `mongo`, `redis` and `meili` have each used so far."""
     pids = LocalServers(store.config.home).pids()
-    return {name: sum(psutil.Process(pid).cpu_times()[:2]) for name, pid in pids.items()}
+    return {name: cpu_seconds(pid) for name, pid in pids.items()}
 
 
 def bytes_each(store, collection):

@@ -17,7 +17,7 @@ from itertools import islice
 import orjson
 
 from benchmarks import prose
-from benchmarks.common import scratch_store, table
+from benchmarks.common import cpu_seconds, scratch_store, table
 from benchmarks.index import queries
 from benchmarks.opensearch_nodes import OpenSearchNodes
 from kuhcrawl import urls
@@ -60,11 +60,6 @@ def copies(pool):
         for word in RARE:
             encoded = encoded.replace(word.encode(), b"q%x" % int(SIZES[-1] ** chance.random()))
         yield encoded
-
-
-def cpu_seconds(pid):
-    """Linux has a clock for each process, which is finer than what `ps` reads."""
-    return time.clock_gettime(~pid << 3 | 2)
 
 
 def grow(store, source, count):

@@ -38,9 +38,9 @@ def main():
     )
     names = ["kuhcrawl", "fetch + feedparser + upserts", "the same with conditional requests"]
     rows = [*zip(names, usual, strict=True), ("kuhcrawl, fetching every robots.txt too", first[0])]
-    peer = usual[1]
+    peer = usual[2]
     table(
-        [f"{count:,} feeds", "per CPU-second", "times the peer", "counting the servers", "times the peer"],
+        [f"{count:,} feeds", "per CPU-second", "times the stronger peer (target: 5)", "with the servers", "times"],
         [[name, 1 / own, peer[0] / own, 1 / total, peer[1] / total] for name, (own, total) in rows],
     )
 

@@ -9,7 +9,7 @@ import time
 
 import psutil
 
-from benchmarks.common import ROOT, scratch_store, table
+from benchmarks.common import ROOT, cpu_seconds, scratch_store, table
 from kuhcrawl.search.index import indexer
 from kuhcrawl.services import LocalServers
 from tests.waiting import free_port, until
@@ -28,7 +28,7 @@ def main():
             until(lambda: indexer.is_resident(store) and store.db.runs.find_one({"seeded": True}), 120)
             time.sleep(SETTLING_SECONDS)
             own = {"the supervisor": psutil.Process(up.pid)}
-            own |= {" ".join(child.cmdline()[3:5]): child for child in psutil.Process(up.pid).children()}
+            own |= {" ".join(child.cmdline()[3:5]): child for child in psutil.Process(up.pid).children(True)}
             servers = {name: psutil.Process(pid) for name, pid in LocalServers(store.config.home).pids().items()}
             rows = _measure(own | servers, seconds)
         finally:
@@ -38,18 +38,14 @@ def main():
 
 
 def _measure(processes, seconds):
-    before = {name: _cpu_seconds(process) for name, process in processes.items()}
+    before = {name: cpu_seconds(process.pid) for name, process in processes.items()}
     time.sleep(seconds)
     rows = []
     for name, process in processes.items():
-        share = (_cpu_seconds(process) - before[name]) / seconds
+        share = (cpu_seconds(process.pid) - before[name]) / seconds
         memory = process.memory_full_info()
         rows.append((name, 100 * share, memory.rss / 1e6, memory.pss / 1e6))
     return rows
-
-
-def _cpu_seconds(process):
-    return sum(process.cpu_times()[:2])
 
 
 def _sum(name, rows):

@@ -106,7 +106,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
     link_count, feed_count, crawled, runs = (
-        (200_000, 20_000, 200, 1) if parser.parse_args().quick else (10**7, 700_000, 600, 3)
+        (2 * 10**6, 140_000, 200, 1) if parser.parse_args().quick else (10**7, 700_000, 600, 3)
     )
     small = measure_size(link_count // 10, feed_count // 10, crawled, runs)
     large = measure_size(link_count, feed_count, crawled, runs)

@@ -67,12 +67,16 @@ def command_line(name: str, state: ServerState, data: Path) -> tuple[list[str], 
             "--dbpath", str(data), "--bind_ip", "127.0.0.1", "--port", str(port), "--auth", "--nounixsocket",
             "--quiet", "--slowms", "2000", "--setParameter", "diagnosticDataCollectionEnabled=false",
             "--wiredTigerCacheSizeGB", f"{cache_gb:.2f}",
+            # Without these, two timers wake an idle server ten times a second. A confirmed write is journaled at once.
+            "--journalCommitInterval", "500",
+            "--setParameter", "storageEngineConcurrencyAdjustmentAlgorithm=fixedConcurrentTransactions",
         ]  # fmt: skip
         # From Linux 6.19 on, MongoDB 8.0 refuses to start unless glibc keeps rseq for itself (SERVER-121912).
         tunables = [item for item in os.environ.get("GLIBC_TUNABLES", "").split(":") if item and ".rseq=" not in item]
         return arguments, {"GLIBC_TUNABLES": ":".join([*tunables, "glibc.pthread.rseq=1"])}
     if name == "redis":
-        write_private(data / "redis.conf", f'bind 127.0.0.1\nport {port}\nrequirepass {state["password"]}\nsave ""\n')
+        lines = ["bind 127.0.0.1", f"port {port}", f"requirepass {state['password']}", 'save ""', "hz 4"]
+        write_private(data / "redis.conf", "\n".join(lines) + "\n")
         return [str(data / "redis.conf")], {}
     arguments = ["--http-addr", f"127.0.0.1:{port}", "--env", "production", "--no-analytics", "--log-level", "WARN"]
     return arguments, {"MEILI_MASTER_KEY": state["password"]}

@@ -4,7 +4,7 @@ import threading
 import time
 
 POLL_SECONDS = 0.1  # It looks so often while changes wait.
-IDLE_SECONDS = 2.0  # Else it waits for a signal, but not every writer sends one.
+IDLE_SECONDS = 5.0  # Else it waits for a signal, but not every writer sends one.
 STOP_SECONDS = 0.5
 LONGEST_REST_SECONDS = 3.0
 
