@@ -16,7 +16,10 @@ from benchmarks.crawl import HOSTS, drill, measure
 from kuhcrawl import urls
 from kuhcrawl.extract.page import read_page
 from kuhcrawl.ingest import pages
+from kuhcrawl.search.index import schema
+from kuhcrawl.search.index.connection import live_index
 from kuhcrawl.store import feeds, links, migrations
+from kuhcrawl.store.search import documents
 from kuhcrawl.visit import Task, Visit, now
 
 LINKS_PER_SITE = 20
@@ -55,6 +58,8 @@ def fill(store, link_count, feed_count, port, marks):
     store.db.meta.delete_one({"_id": "schema"})
     migrations.migrate(store.db)
     store.db.client.admin.command("fsync")
+    documents.set_build(store, "empty")  # Else the first crawl would also pay for indexing the generated pages.
+    schema.create(store, live_index(store), "empty")
 
 
 @contextmanager
