@@ -206,6 +206,7 @@ def compare_engines(quick):
         settings = replace(store.config, opensearch_url=nodes.url, opensearch_shards=2, opensearch_replicas=0)
         for fill, score in [*steps, (manual.crawl, score_names)]:
             store.db.pages.delete_many({})
+            indexer.rebuild(store)  # This moves the index back to Meilisearch, to which the crawl is set.
             fill(store)
             columns = []
             for on_engine in (store, replace(store, config=settings)):
