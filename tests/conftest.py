@@ -16,11 +16,11 @@ from benchmarks.opensearch_nodes import OpenSearchNodes
 from kuhcrawl import config as configuration
 from kuhcrawl.services import LocalServers
 from kuhcrawl.store import open_store
+from tests.commands import ROOT, run_module
 from tests.loopback import Web
 
 pytest_plugins = ["tests.zoo"]
 
-ROOT = Path(__file__).parent.parent
 CORPUS = Path(os.environ.get("KUHCRAWL_CORPUS", ROOT.parent / "shared" / "corpus")).absolute()
 ON_BOTH_ENGINES = ("tests/search/", "tests/moderation/", "tests/catalogue/test_review.py")
 
@@ -134,11 +134,8 @@ def _empty_meilisearch(servers):
     settle()
 
 
-def _run(command, check, env, **options):
-    done = subprocess.run(
-        [sys.executable, "-m", *map(str, command)],
-        capture_output=True, text=True, env=os.environ | (env or {}), **{"cwd": ROOT, "timeout": 150, **options},
-    )  # fmt: skip
+def _run(command, check, env, typed=""):
+    done = run_module(command, env or {}, typed)
     assert "Traceback" not in done.stderr, done.stderr
     assert not check or done.returncode == 0, done.stderr
     return done
@@ -151,7 +148,7 @@ def crawl_command(spider, *options, **arguments):
 @pytest.fixture
 def cli():
     """`cli("search", "word", "--json")` runs kuhcrawl. Ask for `store` too, unless the command needs no server."""
-    return lambda *arguments, check=True, env=None, **options: _run(["kuhcrawl", *arguments], check, env, **options)
+    return lambda *arguments, check=True, env=None, input="": _run(["kuhcrawl", *arguments], check, env, input)
 
 
 @pytest.fixture

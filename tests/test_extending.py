@@ -8,6 +8,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from tests.conftest import ROOT
 from tests.loopback import Reply, html
 
@@ -37,6 +39,7 @@ def run_line(project, line, environment):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_every_example_works(web, store, tmp_path):
     site = web.site("zoo.example", {"/film.vtt": Reply(FILM, headers={"Content-Type": "text/vtt"})})
     site["/"] = html("Zoo", "Welcome to all our animals.", ["/ants", "/offer"])
