@@ -81,9 +81,7 @@ class FeedsSpider(FrontierSpider):
             elif visit.task.seed and visit.ok and not is_feed(visit.body):
                 self._take_announced(visit)
         entries.follow_redirects(self.store, [visit for visit in visits if visit.task.kind == "page"])
-        pinged = [visit.key for visit in visits if "ping" in visit.task.data and visit.page]
-        pinged += [urls.key(url) for url, poll in outcome.pages if "ping" in poll.task.data]
-        changes.hurry(self.store, pinged)
+        changes.hurry(self.store, [visit.key for visit in visits if "ping" in visit.task.data and visit.page])
         return [Task(url, urgent=poll.task.urgent) for url, poll in outcome.pages if not rules.refusal(url)]
 
     def _take_announced(self, visit: Visit) -> None:

@@ -18,6 +18,7 @@ from kuhcrawl.model.feeds import FeedRecord, FeedState
 from kuhcrawl.policy import polling
 from kuhcrawl.policy.feeds import category
 from kuhcrawl.store import Store, changes, feeds
+from kuhcrawl.store.feeds import pings
 from kuhcrawl.store.feeds.entries import rename_feed
 from kuhcrawl.visit import Visit, now
 
@@ -42,6 +43,8 @@ def record(store: Store, visits: Sequence[Visit]) -> Outcome:
     changed_sites: set[str] = set()
     stopped_working: list[str] = []
     known = feeds.find(store, map(asked_key, visits)) if visits else {}
+    pinged = pings.waiting_among(store, map(asked_key, visits))
+    announced: list[str] = []
     for visit in visits:
         if (feed := known.get(asked_key(visit))) is None:
             continue
@@ -52,10 +55,13 @@ def record(store: Store, visits: Sequence[Visit]) -> Outcome:
         after = feed | change | {"polled_at": visit.fetched_at}
         after |= polling.schedule(after, now())
         updates.setdefault(feed["_id"], {}).update(_difference(feed, after))
+        if asked_key(visit) in pinged:  # An earlier poll may have read the ping's news, which is then not new now.
+            announced += _last_pages(feed) + _last_pages(after)
         if (after["fresh"], after["site"]) != (feed["fresh"], feed["site"]):
             changed_sites |= {feed["site"], after["site"]}
         if feed["state"] == "live" and after["state"] != "live":
             stopped_working.append(feed["url"])
+    changes.hurry(store, list({urls.key(url) for url in announced}))
     feeds.update(store, updates)
     feeds.revive_duplicates(store, stopped_working)
     changed_sites |= duplicates.compare(store, outcome.to_compare)
@@ -77,6 +83,11 @@ def record_push(store: Store, feed: FeedRecord, body: bytes, content_type: str) 
 def asked_key(visit: Visit) -> str:
     """The key that was asked for, before any redirect."""
     return urls.key(visit.task.origin) if visit.task.origin else visit.key
+
+
+def _last_pages(feed: FeedRecord) -> list[str]:
+    last = feed.get("last_read")
+    return last["pages"] if last else []
 
 
 def _difference(before: FeedRecord, after: FeedRecord) -> FeedRecord:

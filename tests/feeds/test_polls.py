@@ -11,6 +11,7 @@ from kuhcrawl.policy import polling
 from kuhcrawl.search.index import indexer
 from kuhcrawl.store import feeds
 from kuhcrawl.store.feeds import pings as stored_pings
+from kuhcrawl.store.search import documents
 from kuhcrawl.visit import Task, Visit, now
 from tests.feeds.samples import feed, item, poll, posts, rss, states, track
 
@@ -39,6 +40,27 @@ def test_entries_are_inserted_updated_and_kept(store):
     assert titles(store) == ["One", "Three", "Two, edited"]
     assert (second.counts["entries/new"], second.counts["entries/updated"]) == (1, 1)
     assert store.db.entries.count_documents({"dirty": {"$exists": True}}) == 2
+
+
+def hurried(store):
+    return {key for change in documents.urgent_changes(store, 10) for key in change.keys}
+
+
+def test_any_poll_hurries_the_posts_of_a_feed_whose_ping_waits(store):
+    poll(store, FEED, rss())
+    pings.accept(store, [FEED])
+    poll(store, FEED, rss(item("/1")))
+    poll(store, f"{B}/feed", rss(item("/2")))
+    assert hurried(store) == {"a.example/1"}
+
+
+@pytest.mark.parametrize("change", ["", " "])
+def test_a_ping_hurries_the_posts_that_a_poll_has_read_just_before(store, change):
+    poll(store, FEED, rss(item("/1")))
+    assert not hurried(store)
+    pings.accept(store, [FEED])
+    poll(store, FEED, rss(item("/1")) + change)
+    assert hurried(store) == {"a.example/1"}
 
 
 def test_one_guid_for_ten_items(store):

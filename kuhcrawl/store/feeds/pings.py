@@ -15,6 +15,7 @@ from pymongo.collection import Collection
 from kuhcrawl import urls
 from kuhcrawl.model.feeds import PingKind, PingRecord
 from kuhcrawl.store.connection import Store
+from kuhcrawl.store.slicing import slices
 from kuhcrawl.store.writing import write_all
 from kuhcrawl.visit import now
 
@@ -51,6 +52,14 @@ def due(store: Store, limit: int) -> list[PingRecord]:
 def waiting(store: Store) -> Iterable[PingRecord]:
     """All pings that are not yet served, due or not."""
     return _collection(store).find({"due": {"$exists": True}}, hint="due_1")
+
+
+def waiting_among(store: Store, keys: Iterable[str]) -> set[str]:
+    """Those of the keys for which a ping is not yet served."""
+    found: set[str] = set()
+    for some in slices(list(keys)):
+        found.update(store.db.pings.distinct("_id", {"_id": {"$in": some}, "token": {"$exists": True}}))
+    return found
 
 
 def update(store: Store, changes: Iterable[tuple[PingRecord, PingRecord]]) -> None:
