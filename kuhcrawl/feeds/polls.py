@@ -42,11 +42,12 @@ def record(store: Store, visits: Sequence[Visit]) -> Outcome:
     updates: dict[str, FeedRecord] = {}
     changed_sites: set[str] = set()
     stopped_working: list[str] = []
-    known = feeds.find(store, map(asked_key, visits)) if visits else {}
-    pinged = pings.waiting_among(store, map(asked_key, visits))
-    announced: list[str] = []
-    for visit in visits:
-        if (feed := known.get(asked_key(visit))) is None:
+    pinged_pages: list[str] = []
+    keys = [asked_key(visit) for visit in visits]
+    known = feeds.find(store, keys)
+    pinged = pings.waiting_among(store, keys)
+    for key, visit in zip(keys, visits, strict=True):
+        if (feed := known.get(key)) is None:
             continue
         if (last := feed.get("last_read")) and last["poll"] == visit.task.data["poll"]:
             # This very poll was saved by a worker that died before it could queue the pages.
@@ -55,13 +56,13 @@ def record(store: Store, visits: Sequence[Visit]) -> Outcome:
         after = feed | change | {"polled_at": visit.fetched_at}
         after |= polling.schedule(after, now())
         updates.setdefault(feed["_id"], {}).update(_difference(feed, after))
-        if asked_key(visit) in pinged:  # An earlier poll may have read the ping's news, which is then not new now.
-            announced += _last_pages(feed) + _last_pages(after)
+        if key in pinged:  # The poll before this one may have read the ping's posts already.
+            pinged_pages += _last_pages(feed) + _last_pages(after)
         if (after["fresh"], after["site"]) != (feed["fresh"], feed["site"]):
             changed_sites |= {feed["site"], after["site"]}
         if feed["state"] == "live" and after["state"] != "live":
             stopped_working.append(feed["url"])
-    changes.hurry(store, list({urls.key(url) for url in announced}))
+    changes.hurry(store, [urls.key(url) for url in pinged_pages])
     feeds.update(store, updates)
     feeds.revive_duplicates(store, stopped_working)
     changed_sites |= duplicates.compare(store, outcome.to_compare)

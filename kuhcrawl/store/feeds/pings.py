@@ -15,7 +15,7 @@ from pymongo.collection import Collection
 from kuhcrawl import urls
 from kuhcrawl.model.feeds import PingKind, PingRecord
 from kuhcrawl.store.connection import Store
-from kuhcrawl.store.slicing import slices
+from kuhcrawl.store.slicing import distinct_in
 from kuhcrawl.store.writing import write_all
 from kuhcrawl.visit import now
 
@@ -56,10 +56,7 @@ def waiting(store: Store) -> Iterable[PingRecord]:
 
 def waiting_among(store: Store, keys: Iterable[str]) -> set[str]:
     """Those of the keys for which a ping is not yet served."""
-    found: set[str] = set()
-    for some in slices(list(keys)):
-        found.update(store.db.pings.distinct("_id", {"_id": {"$in": some}, "token": {"$exists": True}}))
-    return found
+    return distinct_in(store.db.pings, "_id", keys, {"token": {"$exists": True}})
 
 
 def update(store: Store, changes: Iterable[tuple[PingRecord, PingRecord]]) -> None:
