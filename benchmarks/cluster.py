@@ -25,8 +25,7 @@ from benchmarks.trial_cluster import START_SECONDS, MongoCluster, RedisSentinels
 from kuhcrawl import config
 from kuhcrawl.daemon.nodes import Node
 from kuhcrawl.daemon.timetable import Job
-from kuhcrawl.store import open_store
-from kuhcrawl.store.maintenance import sharding
+from kuhcrawl.store import administration, open_store
 from kuhcrawl.terminal import say
 from tests.loopback import Web
 from tests.waiting import free_port, until
@@ -159,7 +158,7 @@ def operations(mongo, db):
         with mongo.client(name) as primary:
             totals = primary.admin.command("top")["totals"]
         for collection in db.list_collection_names():
-            kind = "sharded" if collection in sharding.KEYS else "other"
+            kind = "sharded" if collection in administration.SHARD_KEYS else "other"
             if used := totals.get(f"{db.name}.{collection}"):
                 counts[f"reads of {kind} collections", shard] += used["readLock"]["count"]
                 counts[f"writes to {kind} collections", shard] += used["writeLock"]["count"]
@@ -168,7 +167,9 @@ def operations(mongo, db):
 
 def shares(db, work):
     """Rows of a name and its count on each shard."""
-    rows = {name: sharding.documents_by_shard(db, name) for name in ("pages", "bodies", "links", "marks", "entries")}
+    rows = {
+        name: administration.documents_by_shard(db, name) for name in ("pages", "bodies", "links", "marks", "entries")
+    }
     for (name, shard), count in sorted(work.items()):
         rows.setdefault(name, {})[shard] = count
     return [[name, counts.get("first", 0), counts.get("second", 0)] for name, counts in rows.items()]

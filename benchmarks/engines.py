@@ -29,8 +29,9 @@ from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.suggest import suggest
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.services import LocalServers
-from kuhcrawl.store.catalogue import topics
-from kuhcrawl.store.search import documents
+from kuhcrawl.store import facts as stored_facts
+from kuhcrawl.store import index as stored_index
+from kuhcrawl.store import topics
 
 QUICK = "--quick" in sys.argv
 POOL, WARM_UP, ASKED = (300, 5, 20) if QUICK else (10_000, 30, 100)
@@ -46,7 +47,7 @@ def analysed_pool(store, texts, letters):
     store.db.pages.delete_many({})
     prose.store_pages(store, pages)
     vocabulary = Vocabulary(topics.expansions(store))
-    facts = documents.facts(store, [urls.key(page["url"]) for page in pages])
+    facts = stored_facts.of_keys(store, [urls.key(page["url"]) for page in pages])
     return [merge(known, vocabulary) | {"key": known.key} for known in facts]
 
 
@@ -72,7 +73,7 @@ def grow(store, source, count):
             engine_of(store).write(live_index(store), batch)()
             print(f"{number:,} of {count:,} more documents", file=sys.stderr)
             batch, size = [], 0
-    documents.set_generation(store)
+    stored_index.set_generation(store)
 
 
 def disk_bytes(store):

@@ -31,8 +31,8 @@ from kuhcrawl.search.index.merge import merge
 from kuhcrawl.search.index.opensearch_mapping import from_source
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.services import LocalServers
-from kuhcrawl.store.catalogue import topics
-from kuhcrawl.store.search import documents
+from kuhcrawl.store import facts as stored_facts
+from kuhcrawl.store import topics
 from kuhcrawl.visit import Task, Visit
 from tests.loopback import Reply, Web, html, redirect
 from tests.waiting import free_port
@@ -248,7 +248,7 @@ def index_differences(store):
     )
     live = {urls.key(each["url"]) for name in ("pages", "entries") for each in store.db[name].find({"state": "live"})}
     differences = [f"{key} is on one side only" for key in sorted(live ^ indexed.keys())]
-    for facts in documents.facts(store, sorted(live & indexed.keys())):
+    for facts in stored_facts.of_keys(store, sorted(live & indexed.keys())):
         wanted, held = merge(facts, vocabulary) or {}, indexed[facts.key]
         if fields := sorted(name for name in wanted | held if wanted.get(name) != held.get(name)):
             differences.append(f"{facts.key} differs in {', '.join(fields)}")

@@ -17,7 +17,7 @@ from benchmarks.common import ROOT, bytes_each, scratch_store, server_cpu, table
 from benchmarks.publishers import ADDRESSES, Blogs
 from kuhcrawl import urls
 from kuhcrawl.feeds import discovery, polls
-from kuhcrawl.model import FeedLink
+from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.search.index import indexer
 from kuhcrawl.visit import Task, Visit
 

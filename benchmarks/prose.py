@@ -16,9 +16,9 @@ from resiliparse.extract.html2text import extract_plain_text
 
 from benchmarks.common import corpus
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.search.index.connection import engine_of
 from kuhcrawl.search.text.words import languages_of, split
-from kuhcrawl.visit import now
 from tests.waiting import free_port
 
 DOCS = Path(os.environ.get("KUHCRAWL_PROSE", "/usr/share/doc"))

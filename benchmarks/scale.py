@@ -14,13 +14,13 @@ from benchmarks.closed_web import closed_web, render, templates
 from benchmarks.common import bytes_each, scratch_store, server_cpu, table
 from benchmarks.crawl import HOSTS, drill, measure
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.extract.page import read_page
 from kuhcrawl.ingest import pages
 from kuhcrawl.search.index import schema
 from kuhcrawl.search.index.connection import live_index
-from kuhcrawl.store import feeds, links, migrations
-from kuhcrawl.store.search import documents
-from kuhcrawl.visit import Task, Visit, now
+from kuhcrawl.store import feeds, index, links, migrations
+from kuhcrawl.visit import Task, Visit
 
 LINKS_PER_SITE = 20
 LINKS_PER_PAGE = 20  # Stored pages, for the duplicate lookup.
@@ -58,7 +58,7 @@ def fill(store, link_count, feed_count, port, marks):
     store.db.meta.delete_one({"_id": "schema"})
     migrations.migrate(store.db)
     store.db.client.admin.command("fsync")
-    documents.set_build(store, "empty")  # Else the first crawl would also pay for indexing the generated pages.
+    index.set_build(store, "empty")  # Else the first crawl would also pay for indexing the generated pages.
     schema.create(store, live_index(store), "empty")
 
 

@@ -2,11 +2,7 @@
 
 import warnings
 
-from kuhcrawl import moved
-
 __version__ = "0.1.0"
-
-moved.install()
 
 # Importing pymongo makes `cryptography` print this on every command; nothing a user can act on.
 warnings.filterwarnings("ignore", message="DSA is deprecated")

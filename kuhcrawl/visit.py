@@ -1,20 +1,16 @@
 """The unit of work (a task) and its outcome (a visit)."""
 
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, Literal, Protocol
 
 from kuhcrawl import urls
-from kuhcrawl.model import Document, Page
+from kuhcrawl.clock import now
+from kuhcrawl.model import Document
+from kuhcrawl.model.extracted import Page
 
 # With these errors the page was fetched and is not stored. As in any Scrapy project, its links are still followed.
 WITHHELD = ("dropped", "pipeline_error", "spider_error")
-
-
-def now() -> datetime:
-    """The time in UTC, to the millisecond that MongoDB keeps."""
-    moment = datetime.now(UTC)
-    return moment.replace(microsecond=moment.microsecond // 1000 * 1000)
 
 
 @dataclass(slots=True)

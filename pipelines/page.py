@@ -12,14 +12,14 @@ from kuhcrawl.extract.document import format_of
 from kuhcrawl.extract.feed import is_feed
 from kuhcrawl.extract.page.walls import is_challenge
 from kuhcrawl.ingest import steps
-from kuhcrawl.model import Page
+from kuhcrawl.model.extracted import Page
 from kuhcrawl.visit import Visit
 
 logger = logging.getLogger(__name__)
 
 STUB_CHARS = 300
 _DOCUMENT_THREAD = ThreadPoolExecutor(1, "documents")  # It waits for the process that reads documents.
-_BUILT_IN = ("page", "microdata", "geo", "bk", "dedupe", "store", "export", "extract")
+_BUILT_IN = ("page", "microdata", "geo", "bk", "dedupe", "store", "export")
 
 
 class PagePipeline(Component):
@@ -77,13 +77,3 @@ class PagePipeline(Component):
             return False
         says_more = len(page.text) >= STUB_CHARS or set(page.links) - {page.refresh} or page.feeds or page.nofollow
         return not says_more and visit.task.hops < self.worker.store.config.max_redirects
-
-
-class AllStepsPipeline(PagePipeline):
-    """The steps page, microdata, geo, bk and dedupe in one pipeline."""
-
-    def _read(self, visit: Visit) -> None:
-        super()._read(visit)
-        if visit.page:
-            for step in steps.OPTIONAL_STEPS.values():
-                step(visit.page)

@@ -1,9 +1,9 @@
 """Hands each visit to the writer, which stores pages, duplicates, links and feeds in batches."""
 
 from kuhcrawl import urls
+from kuhcrawl.cache import Recent
 from kuhcrawl.crawl.addon import Addon
 from kuhcrawl.crawl.middlewares import Component
-from kuhcrawl.frontier.cache import Recent
 from kuhcrawl.terminal import say
 from kuhcrawl.visit import Visit
 

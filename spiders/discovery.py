@@ -8,8 +8,8 @@ from itertools import islice
 from typing import ClassVar
 
 from kuhcrawl import urls
+from kuhcrawl.cache import Seen
 from kuhcrawl.crawl.spider import SCOPE_ARGUMENTS, FrontierSpider
-from kuhcrawl.frontier.cache import Seen
 from kuhcrawl.ingest.links import add_seeds
 from kuhcrawl.model.links import LinkRecord
 from kuhcrawl.model.sites import SiteRecord

@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import ClassVar
 
 from kuhcrawl import urls
+from kuhcrawl.cache import Recent
 from kuhcrawl.crawl.spider import SCOPE_ARGUMENTS, FrontierSpider
 from kuhcrawl.crawl.start_urls import RedisSeeds
-from kuhcrawl.frontier.cache import Recent
 from kuhcrawl.model.runs import Arguments
 from kuhcrawl.policy import budget
 from kuhcrawl.store import runs
-from kuhcrawl.store.bundles import Bundles
+from kuhcrawl.store.tasks import Bundles
 from kuhcrawl.urls import rules
 from kuhcrawl.visit import Task, Visit
 

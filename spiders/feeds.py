@@ -15,12 +15,13 @@ from kuhcrawl.extract.page import read_page
 from kuhcrawl.feeds import discovery, entries, pings, polls, tracks
 from kuhcrawl.feeds.hubs import Subscriber
 from kuhcrawl.ingest import pictures
-from kuhcrawl.model import Document, FeedLink
+from kuhcrawl.model import Document
+from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.model.feeds import FeedRecord, PingKind, PingRecord
 from kuhcrawl.policy import pace, polling
 from kuhcrawl.policy.feeds import category
 from kuhcrawl.store import changes, feeds
-from kuhcrawl.store.feeds import pings as stored_pings
+from kuhcrawl.store import pings as stored_pings
 from kuhcrawl.urls import rules
 from kuhcrawl.visit import Task, Visit
 

@@ -6,13 +6,13 @@ from typing import ClassVar
 
 from kuhcrawl import urls
 from kuhcrawl.catalogue import link_check
+from kuhcrawl.clock import now
 from kuhcrawl.crawl.spider import FrontierSpider
 from kuhcrawl.extract.page import VERSION
 from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.policy import revisit
-from kuhcrawl.store import revisits, sites
-from kuhcrawl.store.catalogue import listings
-from kuhcrawl.visit import Task, Visit, now
+from kuhcrawl.store import listings, revisits, sites
+from kuhcrawl.visit import Task, Visit
 
 BATCH = 1000
 MAX_NEW_LINKS = 100  # Per revisited page.

@@ -102,10 +102,10 @@ class SitemapSpider(FrontierSpider):
         for item in items:
             task = Task(item.url, "sitemap", visit.task.epoch + 1, data={"sites": sites})
             site_rules = self.worker.rulebook.site(urls.site(item.url))
-            scope = rules.Scope(exclude=(*self.scope.exclude, *site_rules.get("exclude", ())))
+            scope = rules.Patterns(exclude=(*self.scope.exclude, *site_rules.get("exclude", ())))
             reason = "too_deep" if task.epoch > MAX_NESTING else scope.refusal(item.url)
             if not reason and "from_robots" not in visit.task.data and urls.site(item.url) != urls.site(visit.url):
-                reason = self._offsite(item.url, sites) or rules.Scope(self.scope.tlds).refusal(item.url)
+                reason = self._offsite(item.url, sites) or rules.Patterns(self.scope.tlds).refusal(item.url)
             if reason := reason or ("epochs" if self.is_too_deep(task) else None):
                 self.count(f"refused/{reason}")
             else:

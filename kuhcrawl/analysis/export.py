@@ -18,8 +18,7 @@ from kuhcrawl import __version__
 from kuhcrawl.extract.feed.opml import write_opml
 from kuhcrawl.model import Document
 from kuhcrawl.model.feeds import FeedRecord
-from kuhcrawl.store import Store, bodies
-from kuhcrawl.store.maintenance import exports
+from kuhcrawl.store import Store, bodies, reports
 from kuhcrawl.terminal import plain, to_json
 
 # The columns of a CSV file, unless others are asked for.
@@ -42,16 +41,16 @@ def write(
     store: Store, collection: str, match: Document, fields: list[str], kind: str, file: BinaryIO, *, compress: bool
 ) -> None:
     if kind == "warc":
-        _write_warc(store, exports.documents(store, collection, match, ["_id"]), file, compress)
+        _write_warc(store, reports.documents(store, collection, match, ["_id"]), file, compress)
         return
     if kind == "opml":
-        feeds = exports.documents(store, collection, {"state": {"$nin": ["gone", "not_a_feed"]}} | match, [])
+        feeds = reports.documents(store, collection, {"state": {"$nin": ["gone", "not_a_feed"]}} | match, [])
         lines = write_opml(cast("Iterator[FeedRecord]", feeds))
     elif kind == "csv":
         columns = fields or COLUMNS[collection].split()
-        lines = _csv_lines(exports.documents(store, collection, match, columns), columns)
+        lines = _csv_lines(reports.documents(store, collection, match, columns), columns)
     else:
-        lines = (f"{to_json(document)}\n" for document in exports.documents(store, collection, match, fields))
+        lines = (f"{to_json(document)}\n" for document in reports.documents(store, collection, match, fields))
     with gzip.open(file, "wb", compresslevel=3) if compress else nullcontext(file) as stream:
         for line in lines:
             stream.write(line.encode())

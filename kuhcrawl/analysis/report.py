@@ -7,13 +7,12 @@ from datetime import datetime
 from typing import TypedDict
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.errors import BadInput
 from kuhcrawl.model import Document
 from kuhcrawl.model.runs import RunRecord
 from kuhcrawl.moderation import searches
-from kuhcrawl.store import Store, runs
-from kuhcrawl.store.maintenance import reports
-from kuhcrawl.visit import now
+from kuhcrawl.store import Store, reports, runs
 
 UNKNOWN, OTHER = "(unknown)", "(all others)"
 

@@ -11,6 +11,7 @@ from xxhash import xxh3_128_hexdigest
 
 from kuhcrawl import urls
 from kuhcrawl.catalogue import intake, link_lists
+from kuhcrawl.clock import now
 from kuhcrawl.errors import EditorError
 from kuhcrawl.extract.catalogue import read_catalogue
 from kuhcrawl.extract.catalogue.icon import check_icon
@@ -19,9 +20,8 @@ from kuhcrawl.extract.catalogue.rows import Catalogue
 from kuhcrawl.extract.listing import read_date
 from kuhcrawl.model.catalogue import CONTENT, Problem, SourceRecord
 from kuhcrawl.policy.reasons import describe
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import listed_pages, sources
-from kuhcrawl.visit import Task, Visit, now
+from kuhcrawl.store import Store, sources
+from kuhcrawl.visit import Task, Visit
 
 RETRY, DAY, YEAR = timedelta(hours=1), timedelta(days=1), timedelta(days=365)
 _UNITS = {"stund|hour|h$": RETRY, "w[oö]ch|week": 7 * DAY, "mon": 30 * DAY, "t[aä]g|da[iy]|d?$": DAY}
@@ -80,14 +80,14 @@ def record(store: Store, visit: Visit) -> tuple[str, list[Task]]:
 
 def deliver_link_lists(store: Store, run: str) -> Iterator[tuple[str, str]]:
     """Make the deliveries of a run that has fetched all listed pages. Yields each source with its outcome."""
-    for name in listed_pages.sources(store, run):
+    for name in sources.with_listed_pages(store, run):
         with sources.locked(store, name):
             outcome = "removed"
             if (source := sources.get(store, name)) and source["url"]:
                 catalogue = link_lists.catalogue(store, source, run)
                 content = [[listing.get(field) for field in CONTENT] for listing in catalogue.listings]
                 outcome = _deliver(store, source, catalogue, json.dumps(content, default=datetime.timestamp).encode())
-            listed_pages.clear(store, name)
+            sources.clear_listed_pages(store, name)
         yield name, outcome
 
 

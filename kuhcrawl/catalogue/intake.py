@@ -6,8 +6,7 @@ from collections.abc import Callable
 from kuhcrawl.extract.catalogue.problems import SEVERITIES
 from kuhcrawl.extract.catalogue.rows import Agreement, Catalogue
 from kuhcrawl.model.catalogue import DeliveryRecord, ListingChange, Problem, SourceRecord
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import deliveries, listings, sources, topics
+from kuhcrawl.store import Store, listings, sources, topics
 
 MAX_PROBLEMS = 500  # So many of each kind are kept, so that a delivery fits one document. All are counted.
 TABLES = {"file": "main", "rss": "rss", "tags": "tags"}  # Each origin goes into this table unless another is named.
@@ -36,13 +35,13 @@ def deliver(
     delivery = _put_in_waiting(store, about, catalogue)
     if origin == "tags" and not source["auto_publish"]:
         return delivery, []  # Working out a growing difference for each batch would slow the crawl.
-    changes = deliveries.difference(store, delivery)
+    changes = listings.difference(store, delivery)
     if not changes and not delivery["damaged"]:
-        deliveries.drop(store, delivery)
+        listings.drop_delivery(store, delivery)
         delivery["state"] = "unchanged"
     elif source["auto_publish"] and not delivery["damaged"] and not removes_most(store, delivery, changes):
         progress("Publishing")
-        deliveries.publish(store, delivery, changes)
+        listings.publish(store, delivery, changes)
         delivery["state"] = "published"
     if origin != "tags":  # Where no review follows, the source's page shows the file's problems.
         is_unread = delivery["state"] != "waiting" and delivery["problems"]
@@ -53,11 +52,11 @@ def deliver(
 def discard(store: Store, discarded: list[DeliveryRecord]) -> None:
     """Those that were discarded last in each table are kept, so that an editor can bring them back."""
     tables = {delivery["table"] for delivery in discarded}
-    for older in deliveries.find(store, discarded[0]["source"], "discarded") if discarded else ():
+    for older in listings.find_deliveries(store, discarded[0]["source"], "discarded") if discarded else ():
         if older["table"] in tables:
-            deliveries.drop(store, older)
+            listings.drop_delivery(store, older)
     for delivery in discarded:
-        deliveries.update(store, delivery, {"state": "discarded"})
+        listings.update_delivery(store, delivery, {"state": "discarded"})
 
 
 def removes_most(store: Store, delivery: DeliveryRecord, changes: list[ListingChange]) -> bool:
@@ -71,22 +70,24 @@ def table_size(store: Store, source: str, table: str) -> int:
 
 def _put_in_waiting(store: Store, about: DeliveryRecord, catalogue: Catalogue) -> DeliveryRecord:
     """RSS and tags add to what waits, and a file takes its place. A damaged file stays apart from a sound one."""
-    deliveries.finish(store, about["source"])
+    listings.finish_publishing(store, about["source"])
     earlier = [
-        other for other in deliveries.find(store, about["source"], "waiting") if other["table"] == about["table"]
+        other
+        for other in listings.find_deliveries(store, about["source"], "waiting")
+        if other["table"] == about["table"]
     ]
     damaged = any(problem["severity"] == "damage" for problem in catalogue.problems)
     adds = about["origin"] != "file"
     joined = [other for other in earlier if adds and not damaged and not other["damaged"]]
-    delivery = joined[0] if joined else deliveries.begin(store, about | {"replaces": not adds})
-    deliveries.add_rows(store, delivery, catalogue.listings)
+    delivery = joined[0] if joined else listings.begin_delivery(store, about | {"replaces": not adds})
+    listings.add_rows(store, delivery, catalogue.listings)
     problems = catalogue.problems
     if about["origin"] == "tags":  # Each batch of pages is only a part of the delivery.
         pages = {listing["url"] for listing in catalogue.listings} | {problem["sheet"] for problem in problems}
         problems = [*(old for old in delivery.get("problems", ()) if old["sheet"] not in pages), *problems]
     displaced = [other for other in earlier if other is not delivery and (other["damaged"] or not damaged)]
     fields: DeliveryRecord = {"state": "waiting", "damaged": damaged, "displaced": [old["file"] for old in displaced]}
-    deliveries.update(store, delivery, fields | _counted(problems))
+    listings.update_delivery(store, delivery, fields | _counted(problems))
     discard(store, displaced)
     return delivery
 

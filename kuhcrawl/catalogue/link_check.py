@@ -5,8 +5,7 @@ from datetime import timedelta
 
 from kuhcrawl import urls
 from kuhcrawl.model.catalogue import ListingRecord
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import listings
+from kuhcrawl.store import Store, listings
 from kuhcrawl.visit import Visit
 
 CHECK_EVERY = timedelta(days=7)

@@ -17,10 +17,10 @@ from kuhcrawl.extract.page.bk import read_bk
 from kuhcrawl.extract.page.parsed import ParsedPage
 from kuhcrawl.extract.sitemap import SitemapItem, is_sitemap, read_sitemap
 from kuhcrawl.ingest import steps
-from kuhcrawl.model import Document, Page
+from kuhcrawl.model import Document
 from kuhcrawl.model.catalogue import ListedPage, SourceRecord
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import listed_pages, listings
+from kuhcrawl.model.extracted import Page
+from kuhcrawl.store import Store, listings, sources
 from kuhcrawl.urls import rules
 from kuhcrawl.visit import Task, Visit
 
@@ -66,7 +66,7 @@ def record(store: Store, visit: Visit) -> list[Task]:
         answer = {"outcome": "closed" if refusal.reason in _CLOSED else "failed"}
     except Unusable:
         answer = {"outcome": "failed", "is_sitemap": True}
-    listed_pages.set_answer(store, visit.task.data["run"], urls.key(visit.task.origin or visit.url), answer)
+    sources.set_listed_answer(store, visit.task.data["run"], urls.key(visit.task.origin or visit.url), answer)
     return tasks
 
 
@@ -74,9 +74,9 @@ def catalogue(store: Store, source: SourceRecord, run: str) -> Catalogue:
     """The delivery that a run's answers make. An outage removes nothing: such a page keeps its published listing."""
     result = Catalogue(intake.agreement(store, source), format="links")
     published = {old["key"]: old for old in listings.published(store, source["_id"], intake.TABLES["file"])}
-    for page in sorted(listed_pages.of_source(store, run, source["_id"]), key=lambda page: page["key"]):
+    for page in sorted(sources.listed_pages(store, run, source["_id"]), key=lambda page: page["key"]):
         # A page that the run had fetched for another source before this list named it has no answer of its own.
-        answer = page if "outcome" in page else listed_pages.answer(store, run, page["key"]) or page
+        answer = page if "outcome" in page else sources.listed_answer(store, run, page["key"]) or page
         outcome, spot = answer.get("outcome", "failed"), Spot(page["url"], kind="page")
         if outcome == "sitemap":
             continue
@@ -100,14 +100,14 @@ def _note_links(store: Store, visit: Visit) -> list[Task]:
         items = list(islice(_links(store, visit), MAX_PAGES + 1))
     except Refused as refusal:
         raise Unusable("too_many_links" if refusal.reason == "large_sitemap" else "no_links", limit=MAX_PAGES) from None
-    if len(items) + listed_pages.count(store, run, source) * bool(visit.task.epoch) > MAX_PAGES:
+    if len(items) + sources.count_listed_pages(store, run, source) * bool(visit.task.epoch) > MAX_PAGES:
         raise Unusable("too_many_links", limit=MAX_PAGES)
     itself = (visit.key, urls.key(visit.task.origin or visit.url))
     pages: list[ListedPage] = []
     for url, _, is_nested in items:
         if (key := urls.key(url)) not in itself and (is_nested or not rules.refusal(url)):
             pages.append({"run": run, "source": source, "key": key, "url": url, "is_sitemap": is_nested})
-    listed_pages.add(store, pages)
+    sources.add_listed_pages(store, pages)
     data = {"source": source, "run": run, "listed": True}
     return [Task(page["url"], "partner", epoch=visit.task.epoch + 1, data=data) for page in pages]
 

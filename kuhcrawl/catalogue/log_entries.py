@@ -1,12 +1,12 @@
 """How work on partners stands in the editors' log, and how it is undone. The console and the commands share this."""
 
 from kuhcrawl.catalogue import review, sources
-from kuhcrawl.catalogue.reports import Report
+from kuhcrawl.catalogue.reports import DeliveryReport
 from kuhcrawl.catalogue.summaries import Details
 from kuhcrawl.model.catalogue import NO_FILE, DeliveryRecord, SourceRecord
 from kuhcrawl.model.moderation import Change, Undo
 from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import sources as stored_sources
+from kuhcrawl.store import sources as stored_sources
 
 _TERMS = ("sites", "url", "max_value", "auto_publish")
 
@@ -30,7 +30,7 @@ def demoted(before: SourceRecord, is_demoted: bool) -> Change:
     return Change("source_demoted" if is_demoted else "source_raised", before["_id"], undo=undo)
 
 
-def received(report: Report) -> Change:
+def received(report: DeliveryReport) -> Change:
     source, action, undo = report["source"], f"delivery_{report['state']}", None
     fields = {"displaced": report["displaced"]} if report["displaced"] else {}
     if report["state"] == "published":

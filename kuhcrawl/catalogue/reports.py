@@ -8,7 +8,7 @@ from kuhcrawl.extract.catalogue.problems import WordedProblem, worded
 from kuhcrawl.model.catalogue import DeliveryRecord, ListingChange, ListingRecord
 from kuhcrawl.policy.deliveries import changed_fields
 from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import deliveries
+from kuhcrawl.store import listings as stored_listings
 
 
 class Line(TypedDict):
@@ -27,7 +27,7 @@ class Replaced(TypedDict):
     listings: int
 
 
-class Report(TypedDict):
+class DeliveryReport(TypedDict):
     id: str
     source: str
     table: str
@@ -50,7 +50,7 @@ class Report(TypedDict):
 
 def report(
     store: Store, delivery: DeliveryRecord, changes: list[ListingChange], language: str, replaced: Replaced | None
-) -> Report:
+) -> DeliveryReport:
     problem_counts = delivery["problem_counts"]
     return {
         "id": delivery["_id"],
@@ -75,7 +75,7 @@ def report(
 
 
 def replaced(store: Store, source: str, table: str) -> Replaced | None:
-    latest, size = deliveries.latest(store, source, table), intake.table_size(store, source, table)
+    latest, size = stored_listings.latest_delivery(store, source, table), intake.table_size(store, source, table)
     return {"table": table, "file": latest["file"], "listings": size} if latest and size else None
 
 

@@ -9,8 +9,7 @@ from kuhcrawl.errors import BadInput, EditorError
 from kuhcrawl.extract.catalogue import read_catalogue
 from kuhcrawl.extract.catalogue.problems import worded
 from kuhcrawl.model.catalogue import NO_FILE, DeliveryRecord
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import deliveries, sources
+from kuhcrawl.store import Store, listings, sources
 
 Progress = Callable[[str], None]
 
@@ -44,7 +43,7 @@ def receive(
     table: str | None = None,
     language: str = "en",
     progress: Progress = lambda _: None,
-) -> reports.Report:
+) -> reports.DeliveryReport:
     """Take in a file and return its report. A file that is refused raises BadInput and changes nothing."""
     source = require(store, name)
     table = checked_name(table).lower() if table else None
@@ -68,12 +67,12 @@ def receive(
     return reports.report(store, delivery, changes, language, replaced)
 
 
-def review(store: Store, name: str, language: str = "en") -> list[reports.Report]:
+def review(store: Store, name: str, language: str = "en") -> list[reports.DeliveryReport]:
     """A report for each waiting delivery."""
     found = []
-    for delivery in deliveries.find(store, require(store, name)["_id"], "waiting"):
+    for delivery in listings.find_deliveries(store, require(store, name)["_id"], "waiting"):
         replaced = reports.replaced(store, delivery["source"], delivery["table"])
-        found.append(reports.report(store, delivery, deliveries.difference(store, delivery), language, replaced))
+        found.append(reports.report(store, delivery, listings.difference(store, delivery), language, replaced))
     return found
 
 
@@ -85,7 +84,7 @@ def approve(
     name = source["_id"]
     result: Approval = {"source": name, "was_approved": source["approved"], "published": [], "held": []}
     with sources.locked(store, name):
-        deliveries.finish(store, name)
+        listings.finish_publishing(store, name)
         waiting = _waiting(store, name, delivery_id)
         sources.update(store, name, {"approved": True})
         if source.get("offered_icon") and not source["icon"]:
@@ -116,12 +115,14 @@ def recall(store: Store, name: str, tables: list[str]) -> list[DeliveryRecord]:
     """Let what was last discarded in these tables wait again, in the place of what waits there now. Returns it."""
     name = require(store, name)["_id"]
     with sources.locked(store, name):
-        recalled = [old for old in deliveries.find(store, name, "discarded") if old["table"] in tables]
+        recalled = [old for old in listings.find_deliveries(store, name, "discarded") if old["table"] in tables]
         if not recalled:
             raise EditorError("No discarded delivery is kept for this table.")
-        waiting = [newer for newer in deliveries.find(store, name, "waiting") if newer["table"] in tables]
+        waiting = [newer for newer in listings.find_deliveries(store, name, "waiting") if newer["table"] in tables]
         for delivery in recalled:
-            deliveries.update(store, delivery, {"state": "waiting", "displaced": [newer["file"] for newer in waiting]})
+            listings.update_delivery(
+                store, delivery, {"state": "waiting", "displaced": [newer["file"] for newer in waiting]}
+            )
         intake.discard(store, waiting)
     return recalled
 
@@ -133,8 +134,8 @@ def restore(store: Store, name: str, table: str | None = None, delivery_id: str 
     """
     name = require(store, name)["_id"]
     with sources.locked(store, name):
-        deliveries.finish(store, name)
-        published = deliveries.find(store, name, "published")
+        listings.finish_publishing(store, name)
+        published = listings.find_deliveries(store, name, "published")
         past = [old for old in published if not table or old["table"] == table.lower()]
         if not past:
             hint = "`kuhcrawl source show` lists the tables."
@@ -143,7 +144,7 @@ def restore(store: Store, name: str, table: str | None = None, delivery_id: str 
         if delivery_id not in (None, latest["_id"]):
             raise EditorError("The table has changed since. Only its latest publication can be undone.")
         delivery = _begin(store, latest, latest["former_file"] or NO_FILE, replaces=False)
-        deliveries.add_rows(store, delivery, deliveries.former(store, latest))
+        listings.add_rows(store, delivery, listings.former(store, latest))
         result = _publish(store, delivery)
     make_searchable(store, name)
     return result
@@ -153,8 +154,8 @@ def remove_table(store: Store, name: str, table: str) -> Publication:
     """This is like publishing an empty delivery, so `restore` brings the table back."""
     name, table = require(store, name)["_id"], table.lower()
     with sources.locked(store, name):
-        deliveries.finish(store, name)
-        latest = deliveries.latest(store, name, table)
+        listings.finish_publishing(store, name)
+        latest = listings.latest_delivery(store, name, table)
         if not latest or not intake.table_size(store, name, table):
             hint = "`kuhcrawl source show` lists its tables."
             raise EditorError("%(name)s has no published table “%(table)s”.", hint, name=name, table=table)
@@ -165,21 +166,23 @@ def remove_table(store: Store, name: str, table: str) -> Publication:
 
 def _begin(store: Store, former: DeliveryRecord, file: str, replaces: bool) -> DeliveryRecord:
     about: DeliveryRecord = {"source": former["source"], "table": former["table"], "origin": former["origin"]}
-    return deliveries.begin(store, about | {"file": file, "replaces": replaces})
+    return listings.begin_delivery(store, about | {"file": file, "replaces": replaces})
 
 
 def _waiting(store: Store, name: str, delivery_id: str | None) -> list[DeliveryRecord]:
-    waiting = [found for found in deliveries.find(store, name, "waiting") if delivery_id in (None, found["_id"])]
+    waiting = [
+        found for found in listings.find_deliveries(store, name, "waiting") if delivery_id in (None, found["_id"])
+    ]
     if delivery_id and not waiting:
         raise EditorError("That delivery is not waiting; a newer one may have come. Review %(name)s again.", name=name)
     return waiting
 
 
 def _publish(store: Store, delivery: DeliveryRecord) -> Publication:
-    if changes := deliveries.difference(store, delivery):
-        deliveries.publish(store, delivery, changes)
+    if changes := listings.difference(store, delivery):
+        listings.publish(store, delivery, changes)
     else:
-        deliveries.drop(store, delivery)  # The former delivery stays the one to restore.
+        listings.drop_delivery(store, delivery)  # The former delivery stays the one to restore.
     return {
         "id": delivery["_id"],
         "source": delivery["source"],

@@ -7,14 +7,13 @@ from urllib.parse import unquote
 
 from kuhcrawl import urls
 from kuhcrawl.catalogue import summaries, tags
+from kuhcrawl.clock import now
 from kuhcrawl.errors import BadInput, EditorError
 from kuhcrawl.extract.catalogue.icon import check_icon
 from kuhcrawl.extract.listing import tidy
 from kuhcrawl.model.catalogue import SourceRecord, SourceSecrets
 from kuhcrawl.search.index.indexer import catch_up
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import deliveries, listed_pages, listings, sources
-from kuhcrawl.visit import now
+from kuhcrawl.store import Store, listings, sources
 
 _LOGIN = re.compile(r"^(\w+://|)([^/:]*):?([^/]*)@")
 
@@ -106,10 +105,10 @@ def remove(store: Store, name: str) -> str:
     """Returns the source's name. The source itself goes last, so that an interrupted removal can be repeated."""
     name = require(store, name)["_id"]
     with sources.locked(store, name):
-        deliveries.finish(store, name)
-        for delivery in deliveries.find(store, name, "waiting", "published", "discarded"):
-            deliveries.drop(store, delivery)
-        listed_pages.clear(store, name)
+        listings.finish_publishing(store, name)
+        for delivery in listings.find_deliveries(store, name, "waiting", "published", "discarded"):
+            listings.drop_delivery(store, delivery)
+        sources.clear_listed_pages(store, name)
         listings.withdraw(store, name)
         sources.delete(store, name)
     make_searchable(store, name)

@@ -6,8 +6,7 @@ from typing import TypedDict
 from kuhcrawl.catalogue import reports
 from kuhcrawl.extract.catalogue.problems import WordedProblem, worded
 from kuhcrawl.model.catalogue import NO_FILE, ListingRecord, SourceRecord
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import deliveries, listings, sources
+from kuhcrawl.store import Store, listings, sources
 
 
 class Summary(TypedDict):
@@ -44,7 +43,7 @@ class Details(Summary):
     dead_links: list[ListingRecord]
     files: dict[str, LiveFile]  # By table.
     discarded: dict[str, str]  # By table, the file that can be brought back to review.
-    unreviewed: reports.Report | None  # The latest file, if it has problems and did not wait for review.
+    unreviewed: reports.DeliveryReport | None  # The latest file, if it has problems and did not wait for review.
     last_problem: WordedProblem | None  # This is `last_error` in the editor's language.
     last_reason: str | None
 
@@ -53,7 +52,7 @@ def details(store: Store, source: SourceRecord, language: str) -> Details:
     name = source["_id"]
     secrets = sources.secrets(store, name)
     files: dict[str, LiveFile] = {}
-    for delivery in deliveries.find(store, name, "published"):
+    for delivery in listings.find_deliveries(store, name, "published"):
         file, former = (None if file == NO_FILE else file for file in (delivery["file"], delivery["former_file"]))
         files[delivery["table"]] = {"file": file, "published_at": delivery["published_at"], "former_file": former}
     unreviewed, problem = source.get("unreviewed"), source.get("last_problem")
@@ -63,7 +62,7 @@ def details(store: Store, source: SourceRecord, language: str) -> Details:
         "has_login": bool(secrets.get("user")),
         "dead_links": listings.dead(store, name),
         "files": dict(sorted(files.items())),
-        "discarded": {old["table"]: old["file"] for old in deliveries.find(store, name, "discarded")},
+        "discarded": {old["table"]: old["file"] for old in listings.find_deliveries(store, name, "discarded")},
         "unreviewed": reports.report(store, unreviewed, [], language, None) if unreviewed else None,
         "last_problem": worded(problem, language) if problem else None,
         "last_reason": problem["values"].get("reason") if problem else None,
@@ -87,5 +86,5 @@ def summary(store: Store, source: SourceRecord) -> Summary:
         "tables": tables,
         "listings": sum(table["live"] for table in tables.values()),
         "dead": sum(table["dead"] for table in tables.values()),
-        "waiting": len(deliveries.find(store, source["_id"], "waiting")),
+        "waiting": len(listings.find_deliveries(store, source["_id"], "waiting")),
     }

@@ -9,8 +9,7 @@ from kuhcrawl.extract.listing import split
 from kuhcrawl.extract.vocabulary import Synonyms
 from kuhcrawl.model.moderation import Change, Undo
 from kuhcrawl.search.text import words as text
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import topics
+from kuhcrawl.store import Store, topics
 
 
 def add(store: Store, words: Iterable[str], language: str = "") -> Change:

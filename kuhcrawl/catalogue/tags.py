@@ -12,8 +12,7 @@ from kuhcrawl.extract.listing import NAMES
 from kuhcrawl.model import Document
 from kuhcrawl.model.catalogue import SourceRecord
 from kuhcrawl.policy.deliveries import changed_fields
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import deliveries, listings, sources
+from kuhcrawl.store import Store, listings, sources
 from kuhcrawl.visit import Visit
 
 
@@ -69,9 +68,9 @@ def _deliver(store: Store, source: SourceRecord, pages: Iterable[tuple[str, Docu
 
 
 def _drop_waiting(store: Store, name: str, field: str, values: list[str]) -> None:
-    for delivery in deliveries.find(store, name, "waiting", "discarded") if values else ():
-        if delivery["origin"] == "tags" and not deliveries.drop_rows(store, delivery, field, values):
-            deliveries.drop(store, delivery)
+    for delivery in listings.find_deliveries(store, name, "waiting", "discarded") if values else ():
+        if delivery["origin"] == "tags" and not listings.drop_rows(store, delivery, field, values):
+            listings.drop_delivery(store, delivery)
 
 
 def _text(value: object) -> str:

@@ -19,9 +19,8 @@ from kuhcrawl.model.moderation import Change, Undo
 from kuhcrawl.search.index.indexer import catch_up
 from kuhcrawl.search.index.merge import merge
 from kuhcrawl.search.text.vocabulary import Vocabulary
-from kuhcrawl.store import Store, changes
-from kuhcrawl.store.catalogue import listings, topics
-from kuhcrawl.store.search import documents
+from kuhcrawl.store import Store, changes, listings, topics
+from kuhcrawl.store import facts as stored_facts
 
 
 class Imported(TypedDict):
@@ -151,6 +150,6 @@ def _put_in_force(store: Store, before: Expansions, after: Expansions) -> int:
 def _touched(store: Store, before: Vocabulary, after: Vocabulary, names: set[str]) -> Iterator[list[str]]:
     """Batches of the keys whose search documents differ under the two vocabularies."""
     moved = [topic for topic in names if before.with_ancestors([topic]) != after.with_ancestors([topic])]
-    keys = iter(dict.fromkeys(chain(listings.live_keys(store), documents.tagged_keys(store, moved))))
+    keys = iter(dict.fromkeys(chain(listings.live_keys(store), stored_facts.tagged_keys(store, moved))))
     while batch := list(islice(keys, 500)):
-        yield [facts.key for facts in documents.facts(store, batch) if merge(facts, before) != merge(facts, after)]
+        yield [facts.key for facts in stored_facts.of_keys(store, batch) if merge(facts, before) != merge(facts, after)]

@@ -13,9 +13,8 @@ from kuhcrawl.errors import EditorError
 from kuhcrawl.extract.catalogue.sheets import MAX_ROWS
 from kuhcrawl.extract.listing import NAMES
 from kuhcrawl.model.catalogue import ListingRecord
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import listings
-from kuhcrawl.store.catalogue.topics import expansions
+from kuhcrawl.store import Store, listings
+from kuhcrawl.store.topics import expansions
 
 _WIDE = ("TITEL", "URL", "BESCHREIBUNG", "STICHWORTE", "BEGRIFF", "OBERBEGRIFF")
 _HINTS = {

@@ -21,7 +21,7 @@ def confirm(as_json: bool, message: str, **fields: object) -> None:
 
 def log(store: "Store", change: "Change") -> "Change":
     """Enter a command's change in the editors' log, from where it can be undone."""
-    from kuhcrawl.store.moderation import audit
+    from kuhcrawl.store import audit
 
     audit.record(store, "", change)
     return change

@@ -46,7 +46,7 @@ def export_command(
       kuhcrawl export pages -o pages.warc.gz
     """
     from kuhcrawl.analysis import export
-    from kuhcrawl.store.maintenance import exports
+    from kuhcrawl.store import reports
 
     endings = output.name.lower().split(".")[1:] if output else []
     if not kind and {"xlsx", "xls", "ods"}.intersection(endings):
@@ -59,7 +59,7 @@ def export_command(
     store = connect()
     with writing(output) as file:
         export.write(store, collection, match, columns, kind, file, compress=compress)
-    for name in exports.absent_fields(store, collection, match, columns):
+    for name in reports.absent_fields(store, collection, match, columns):
         say(f"Warning: none of the first documents has the field {name!r}. docs/data.md lists the fields.")
     if output:
         say(f"Wrote {output}.")

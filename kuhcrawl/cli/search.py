@@ -143,14 +143,14 @@ def reindex_command(after_ping: bool, as_json: bool) -> None:
       kuhcrawl reindex
       kuhcrawl reindex --after-ping
     """
+    from kuhcrawl.clock import now
     from kuhcrawl.search.index import indexer
-    from kuhcrawl.store.search import documents
-    from kuhcrawl.visit import now
+    from kuhcrawl.store import runs
 
     store, asked = connect(), now()
     if after_ping:
         say("Waiting until a system ping (`kuhcrawl crawl feeds -a all=1`) has finished ...")
-        while not documents.system_ping_finished(store, asked):
+        while not runs.system_ping_finished(store, asked):
             time.sleep(0.5)
     count = indexer.rebuild(store, lambda count: say(f"{count:,} documents ..."))
     indexer.catch_up(store)

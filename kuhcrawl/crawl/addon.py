@@ -11,7 +11,7 @@ from kuhcrawl.crawl import engine, scrapy_settings
 from kuhcrawl.crawl.run.batches import Batches
 from kuhcrawl.crawl.run.frontier_worker import FrontierWorker
 from kuhcrawl.crawl.run.worker import Worker
-from kuhcrawl.crawl.run.writer import PageWriter, Writer
+from kuhcrawl.crawl.run.writer import FrontierWriter, PageWriter
 from kuhcrawl.crawl.spider import FrontierSpider, uses_frontier
 from kuhcrawl.errors import BadInput
 from kuhcrawl.store import open_store, reaching_mongo, runs
@@ -44,7 +44,7 @@ class Addon:
             return
         if isinstance(spider, FrontierSpider) and uses_frontier(spider):  # It has joined its run by itself.
             self.worker = spider.worker
-            self.batches = Batches(self._crawler, self.worker, lambda: Writer(spider))
+            self.batches = Batches(self._crawler, self.worker, lambda: FrontierWriter(spider))
         else:
             self.worker = _start_run(spider.name, settings)
             self.batches = Batches(self._crawler, self.worker, lambda: PageWriter(self.worker))

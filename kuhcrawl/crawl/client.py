@@ -6,7 +6,7 @@ from typing import Any
 from kuhcrawl import urls
 from kuhcrawl.config import Config
 from kuhcrawl.frontier.logins import Logins
-from kuhcrawl.net.client import Answer, Client
+from kuhcrawl.net.client import Client, HttpAnswer
 
 
 class WorkerClient(Client):
@@ -18,7 +18,7 @@ class WorkerClient(Client):
 
     async def request(
         self, url: str, address: str | None, headers: Mapping[str, str] | None = None, **options: Any
-    ) -> Answer:
+    ) -> HttpAnswer:
         sent = {"User-Agent": self.user_agent, **self._logins.headers(urls.origin(url))}
         for name, value in (headers or {}).items():
             sent[name.title()] = value

@@ -7,11 +7,11 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 from kuhcrawl import urls
+from kuhcrawl.cache import Recent
 from kuhcrawl.crawl.middlewares import Component
 from kuhcrawl.frontier import cookies
-from kuhcrawl.frontier.cache import Recent
 from kuhcrawl.frontier.queue import Lease
-from kuhcrawl.net.client import Answer
+from kuhcrawl.net.client import HttpAnswer
 
 
 class RedirectCookies(Component):
@@ -40,7 +40,7 @@ class RedirectCookies(Component):
             jar.add_cookie_header(request)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        answer: Answer | None = request.meta.get("answer")
+        answer: HttpAnswer | None = request.meta.get("answer")
         if answer is None or not answer.cookies:
             return response
         target = answer.redirect(request.url)

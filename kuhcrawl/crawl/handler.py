@@ -14,7 +14,7 @@ from kuhcrawl.crawl.addon import Addon
 from kuhcrawl.crawl.turns import Turns
 from kuhcrawl.extract import age_labels, picture
 from kuhcrawl.frontier.queue import Lease
-from kuhcrawl.net.client import Answer
+from kuhcrawl.net.client import HttpAnswer
 from kuhcrawl.store import reaching_mongo
 
 MAX_FILE_BYTES = 64 * 1024 * 1024  # For sitemaps (their protocol allows 50 MB) and partners' files.
@@ -45,7 +45,7 @@ class Handler(BaseDownloadHandler):
         kind = responsetypes.from_args(headers=headers, url=request.url, body=answer.body)
         return kind(request.url, status=answer.status, headers=headers, body=answer.body)
 
-    async def _ask(self, request: Request, target: Lease) -> Answer:
+    async def _ask(self, request: Request, target: Lease) -> HttpAnswer:
         """After a dead address, the host's next one is tried. A leased task waits for that in its queue."""
         while True:
             if not target.id:
@@ -61,7 +61,7 @@ class Handler(BaseDownloadHandler):
         with reaching_mongo():
             return self._worker.locator.fail_over(target.task.url, target.server)
 
-    async def _send(self, request: Request, target: Lease) -> Answer:
+    async def _send(self, request: Request, target: Lease) -> HttpAnswer:
         is_file = target.task.kind in ("sitemap", "partner")
         max_bytes = max(MAX_FILE_BYTES, self._worker.store.config.max_body_bytes) if is_file else None
         if target.task.kind == "age_file":

@@ -16,15 +16,15 @@ from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from kuhcrawl import urls
+from kuhcrawl.cache import Recent
 from kuhcrawl.crawl.addon import Addon, is_scrapys_own
 from kuhcrawl.crawl.outcomes import Later, Unfetched
 from kuhcrawl.crawl.spider import FrontierSpider
 from kuhcrawl.crawl.turns import Turns
 from kuhcrawl.errors import Refused
-from kuhcrawl.frontier.cache import Recent
 from kuhcrawl.frontier.queue import NO_SERVER, Lease
 from kuhcrawl.frontier.refill import SET_ASIDE_FROM
-from kuhcrawl.net.client import Answer
+from kuhcrawl.net.client import HttpAnswer
 from kuhcrawl.policy import pace
 from kuhcrawl.store import reaching_mongo
 from kuhcrawl.urls import rules
@@ -90,7 +90,7 @@ class UrlRules(Component):
         if target.task.seed or "lease" in request.meta:
             return None
         wants_file = request.callback is NO_CALLBACK or request.meta.get("any_url") or url.endswith(".xml.gz")
-        scope = rules.Scope(config.tlds, config.include, config.exclude)
+        scope = rules.Patterns(config.tlds, config.include, config.exclude)
         return (None if wants_file else rules.refusal(url)) or scope.refusal(url)
 
     def _refusal(self, lease: Lease) -> str | None:
@@ -209,7 +209,7 @@ class Politeness(Component):
 
     def _finish(self, request: Request) -> None:
         lease: Lease | None = request.meta.get("target")
-        answer: Answer | None = request.meta.get("answer")
+        answer: HttpAnswer | None = request.meta.get("answer")
         if lease is None:
             return
         if answer is None:  # It was refused, or the response comes from the HTTP cache.

@@ -5,7 +5,7 @@ from scrapy.http import Response
 
 from kuhcrawl.config import Config
 from kuhcrawl.frontier.queue import Lease
-from kuhcrawl.net.client import Answer
+from kuhcrawl.net.client import HttpAnswer
 from kuhcrawl.policy import pace
 from kuhcrawl.visit import Visit, headers_of
 
@@ -42,15 +42,15 @@ def no_answer(error: str) -> NoAnswer:
     return {"timeout": TimedOut, "connection": NotConnected}.get(error, NoAnswer)(error)
 
 
-def answer_in(response: Response) -> Answer:
+def answer_in(response: Response) -> HttpAnswer:
     """What the handler got, unless the response comes from the HTTP cache or a middleware has changed it."""
-    answer: Answer | None = response.meta.get("answer")
+    answer: HttpAnswer | None = response.meta.get("answer")
     if answer and answer.body is response.body and answer.status == response.status and not answer.error:
         return answer
-    return Answer(response.status, headers_of(response), response.body)
+    return HttpAnswer(response.status, headers_of(response), response.body)
 
 
-def answered(lease: Lease, answer: Answer, config: Config) -> Visit:
+def answered(lease: Lease, answer: HttpAnswer, config: Config) -> Visit:
     task = lease.task
     visit = Visit(task, answer.status, answer.headers, answer.body, answer.error, asked=True, lease=lease.id)
     if answer.error:

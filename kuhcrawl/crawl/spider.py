@@ -21,7 +21,7 @@ from kuhcrawl.model.runs import Arguments
 from kuhcrawl.services import extras
 from kuhcrawl.store import hosts, open_store, reaching_mongo, runs
 from kuhcrawl.store.tasks import Tasks
-from kuhcrawl.urls.rules import Scope
+from kuhcrawl.urls.rules import Patterns
 from kuhcrawl.visit import Task, Visit
 
 logger = logging.getLogger(__name__)
@@ -110,7 +110,7 @@ class FrontierSpider(Spider):
         if type(self).parse is not FrontierSpider.parse or crawler.settings["SPIDER_MIDDLEWARES"]:
             crawler.settings["SPIDER_MIDDLEWARES_BASE"]["kuhcrawl.crawl.items.CloseTasks"] = 0
         self.store = open_store(settings)
-        self.scope = Scope(
+        self.scope = Patterns(
             tuple(self.arguments.get("tld") or settings.tlds),
             tuple(self.arguments.get("include") or settings.include),
             (*self.arguments.get("exclude", ()), *settings.exclude),

@@ -10,7 +10,7 @@ from kuhcrawl.crawl.run.worker import Worker
 from kuhcrawl.errors import Refused
 from kuhcrawl.frontier.clocks import Turn
 from kuhcrawl.frontier.queue import Lease
-from kuhcrawl.net.client import Answer
+from kuhcrawl.net.client import HttpAnswer
 from kuhcrawl.policy.pace import PATIENCE_SECONDS
 from kuhcrawl.store import reaching_mongo, runs
 
@@ -48,7 +48,7 @@ class Turns:
         target.turn = await self.take(target.task.url)
         target.server = target.turn.server
 
-    def charge(self, answer: Answer) -> None:
+    def charge(self, answer: HttpAnswer) -> None:
         seconds = self._worker.clocks.band_ms(answer.wire_bytes) / 1000
         self._band_free_at = max(self._band_free_at, time.monotonic()) + seconds
 

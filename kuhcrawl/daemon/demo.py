@@ -13,8 +13,7 @@ from kuhcrawl.daemon.up import up
 from kuhcrawl.errors import KuhcrawlError
 from kuhcrawl.moderation import sites
 from kuhcrawl.search.index import indexer
-from kuhcrawl.store import Store
-from kuhcrawl.store.maintenance import wiping
+from kuhcrawl.store import Store, administration
 from kuhcrawl.terminal import say
 
 
@@ -32,7 +31,7 @@ def settings(config: Config) -> Config:
 def demo(store: Store, port: int) -> None:
     """Each start is from nothing, since the sample web has another port each time."""
     os.environ["no_proxy"] = f"{os.environ.get('no_proxy', os.environ.get('NO_PROXY', ''))},.localhost"
-    wiping.wipe(store)
+    administration.wipe(store)
     indexer.rebuild(store)
     with serving() as addresses:
         for address in addresses.values():

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from kuhcrawl import __version__, config, services
+from kuhcrawl.clock import now
 from kuhcrawl.daemon import nodes, timetable
 from kuhcrawl.errors import KuhcrawlError, Unreachable
 from kuhcrawl.frontier import health as redis_health
@@ -21,10 +22,8 @@ from kuhcrawl.search.index.engine import EngineQuery
 from kuhcrawl.search.index.schema import schema_of
 from kuhcrawl.search.rerank import loading
 from kuhcrawl.services import disk, extras
-from kuhcrawl.store import Store, open_store, reaching_mongo
+from kuhcrawl.store import Store, administration, open_store, reaching_mongo, reports
 from kuhcrawl.store.connection import connect
-from kuhcrawl.store.maintenance import reports, rights, sharding
-from kuhcrawl.visit import now
 from kuhcrawl.web.metrics import pings
 
 OLDEST = {"MongoDB": "6.0", "Redis": "6.2", "Meilisearch": "1.5", "OpenSearch": "2.10"}
@@ -33,24 +32,23 @@ HIGH_LAG = 10_000
 _NOT_SETTINGS = ("KUHCRAWL_CORPUS",)  # The tests read it.
 _UNUSED_WITH_OPENSEARCH = ("meili_url", "meili_key")
 _UNUSED_WITH_MEILISEARCH = ("opensearch_ca_file", "opensearch_shards", "opensearch_replicas")
-
 State = Literal["ok", "warning", "failed"]
 Verdict = tuple[State, str]
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     check: str
     state: State
     message: str
 
 
-def examine() -> Iterator[Finding]:
-    yield Finding("kuhcrawl", "ok", f"{__version__} on Python {platform.python_version()}")
+def examine() -> Iterator[Diagnosis]:
+    yield Diagnosis("kuhcrawl", "ok", f"{__version__} on Python {platform.python_version()}")
     try:
         settings = config.load()
     except KuhcrawlError as error:
-        yield Finding("settings", "failed", str(error))
+        yield Diagnosis("settings", "failed", str(error))
         return
     yield from _run("settings", partial(_settings, settings))
     yield from _run("timetable", partial(_timetable, settings))
@@ -60,24 +58,24 @@ def examine() -> Iterator[Finding]:
         yield from _run("browser", partial(_browser, settings))
     for url in settings.scrapyd_nodes:
         yield from _run("scrapyd", partial(_node, url))
-    yield Finding("disk", *_disk(disk.free_bytes(settings.home), str(settings.home)))
+    yield Diagnosis("disk", *_disk(disk.free_bytes(settings.home), str(settings.home)))
     try:
         store = connect(settings, services.locate(settings))
     except KuhcrawlError as error:
-        yield Finding("servers", "failed", str(error))
+        yield Diagnosis("servers", "failed", str(error))
         return
     with closing(store):
         for name in pings(settings):
             yield from _run(name, partial(_server, store, name))
 
 
-def _run(name: str, check: Callable[[], Iterator[Verdict]]) -> Iterator[Finding]:
+def _run(name: str, check: Callable[[], Iterator[Verdict]]) -> Iterator[Diagnosis]:
     try:
         with reaching_mongo():
             for verdict in check():
-                yield Finding(name, *verdict)
+                yield Diagnosis(name, *verdict)
     except KuhcrawlError as error:
-        yield Finding(name, "failed", str(error))
+        yield Diagnosis(name, "failed", str(error))
 
 
 def _model(settings: config.Config) -> Iterator[Verdict]:
@@ -140,10 +138,12 @@ def _server(store: Store, name: str) -> Iterator[Verdict]:
 
 
 def _mongodb(store: Store) -> Iterator[Verdict]:
-    rights.rehearse(store)
-    if not rights.may_set_validators(store):
+    administration.rehearse_rights(store)
+    if not administration.may_set_validators(store):
         yield "warning", f"Without the role dbAdmin on {store.db.name}, no validators check the collections' fields."
-    if sharding.is_cluster(store.db) and (left := sharding.KEYS.keys() - sharding.sharded(store.db)):
+    if administration.is_cluster(store.db) and (
+        left := administration.SHARD_KEYS.keys() - administration.sharded(store.db)
+    ):
         yield "warning", f"One shard holds all of {', '.join(sorted(left))}. Run `kuhcrawl shard`."
     if store.config.mongo_uri and (free := reports.free_bytes(store)) is not None:
         yield _disk(free, "its data")

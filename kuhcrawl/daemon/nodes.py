@@ -6,11 +6,11 @@ from urllib.parse import urlsplit
 
 import requests
 
+from kuhcrawl.clock import now
 from kuhcrawl.config import Config
 from kuhcrawl.daemon.timetable import Job
 from kuhcrawl.errors import BadInput, Unreachable
 from kuhcrawl.model import Document
-from kuhcrawl.visit import now
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from io import BytesIO
 import jinja2
 from PIL import Image, ImageDraw
 
-from kuhcrawl.visit import now
+from kuhcrawl.clock import now
 
 SAMPLE = tomllib.loads(files("kuhcrawl.daemon").joinpath("sample/web.toml").read_text("utf-8"))
 _MEDIA_TYPES = {".xml": "application/atom+xml", ".png": "image/png"}

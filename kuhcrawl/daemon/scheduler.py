@@ -6,17 +6,15 @@ from datetime import datetime, timedelta
 from kuhcrawl.daemon import nodes, timetable
 from kuhcrawl.daemon.children import Child, stop_all
 from kuhcrawl.daemon.timetable import Job
-from kuhcrawl.store import Store
-from kuhcrawl.store.locks import Lock
-from kuhcrawl.store.maintenance import jobs
+from kuhcrawl.store import Store, jobs
+from kuhcrawl.store.jobs import Lock
 
 log = logging.getLogger(__name__)
-
 RETRY = timedelta(minutes=1)
 LOOK_AGAIN = timedelta(seconds=10)  # Another `up` may have moved a due time.
 
 
-class Scheduler:
+class JobScheduler:
     """Any number of these may share a database: each due time goes to one, and a job's lock is held while it runs."""
 
     def __init__(self, store: Store) -> None:

@@ -7,9 +7,9 @@ from datetime import datetime
 from cronsim import CronSim, CronSimError
 
 from kuhcrawl import spider_names
+from kuhcrawl.clock import now
 from kuhcrawl.config import Config, number
 from kuhcrawl.errors import BadInput
-from kuhcrawl.visit import now
 
 DEFAULT = ("30 3 * * * feeds all=1", "10 * * * * recrawl", "40 * * * * partners")
 DUE_FEEDS = "*/5 * * * * feeds"

@@ -6,15 +6,14 @@ import threading
 from collections.abc import Callable, Sequence
 
 from kuhcrawl import logs, services
+from kuhcrawl.clock import now
 from kuhcrawl.config import Config
 from kuhcrawl.daemon.children import Child, stop_all
-from kuhcrawl.daemon.scheduler import Scheduler
+from kuhcrawl.daemon.scheduler import JobScheduler
 from kuhcrawl.daemon.tether import GRACE_SECONDS
 from kuhcrawl.errors import KuhcrawlError
 from kuhcrawl.net.listening import listen
-from kuhcrawl.store import Store, reaching_mongo
-from kuhcrawl.store.maintenance import pruning
-from kuhcrawl.visit import now
+from kuhcrawl.store import Store, administration, reaching_mongo
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +22,7 @@ def up(store: Store, port: int, seeds: Sequence[str] = ()) -> None:
     """Keep the site, the workers and the timetable going until SIGTERM, SIGINT or SIGHUP. Drill `seeds` meanwhile."""
     config = store.config
     logs.configure(config)
-    scheduler, children, stop = Scheduler(store), _children(config, port, seeds), threading.Event()
+    scheduler, children, stop = JobScheduler(store), _children(config, port, seeds), threading.Event()
     home_is_gone = threading.Event()
     listen(config.bind, port).close()  # Fails now, rather than in a child that is restarted for ever.
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -52,7 +51,7 @@ def up(store: Store, port: int, seeds: Sequence[str] = ()) -> None:
     timetable.start()
     chores: list[tuple[Callable[[], object], float]] = [
         (lambda: logs.trim(config), 10),
-        (lambda: pruning.prune(store), 3600),
+        (lambda: administration.prune(store), 3600),
     ]
     if not config.mongo_uri:
         chores.append((keep_servers, 2))

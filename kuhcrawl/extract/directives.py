@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from kuhcrawl.config import PRODUCT_TOKEN
 from kuhcrawl.extract.dates import parse_date
-from kuhcrawl.model import Restrictions
+from kuhcrawl.model.extracted import Restrictions
 
 _PREVIEW_SIZES = ("none", "standard", "large")
 _NAMES = (

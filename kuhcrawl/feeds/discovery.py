@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from kuhcrawl import urls
-from kuhcrawl.model import FeedLink
+from kuhcrawl.clock import now
+from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.model.feeds import FeedRecord
 from kuhcrawl.policy.feeds import category, shape
 from kuhcrawl.store import Store, feeds, sites
-from kuhcrawl.store.feeds import tracks
-from kuhcrawl.visit import Visit, now
+from kuhcrawl.visit import Visit
 
 MAX_FOUND_ON = 20
 _BATCH = 1000
@@ -84,5 +84,5 @@ def _add(store: Store, announced: Sequence[tuple[FeedLink, str | None]]) -> int:
             found_on.setdefault(feed["_id"], []).append(page)
     # The tracks are written first. After a crash between the two writes, the feeds would not be new any more.
     if publishers := {feed["site"] for feed in created if feed["fresh"]}:
-        tracks.set_realtime(store, publishers - sites.blocked(store, publishers))
+        sites.set_realtime(store, publishers - sites.blocked(store, publishers))
     return feeds.insert(store, created, found_on)

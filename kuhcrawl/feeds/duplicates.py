@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.feeds.discovery import MAX_FOUND_ON
 from kuhcrawl.model.feeds import EntryRecord, FeedRecord
 from kuhcrawl.policy import polling
 from kuhcrawl.policy.feeds import is_same_feed, rank, repeated
-from kuhcrawl.store import Store, feeds
-from kuhcrawl.store.feeds import entries
-from kuhcrawl.visit import now
+from kuhcrawl.store import Store, entries, feeds
 
 MAX_NEIGHBOURS = 50
 MAX_ALIASES = 20

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.extract.feed.entry import Feed
 from kuhcrawl.feeds import items
 from kuhcrawl.ingest import pages
 from kuhcrawl.model.feeds import EntryRecord, FeedRecord
-from kuhcrawl.store import Store
-from kuhcrawl.store.feeds import entries
-from kuhcrawl.visit import Visit, now
+from kuhcrawl.store import Store, entries
+from kuhcrawl.visit import Visit
 
 
 @dataclass

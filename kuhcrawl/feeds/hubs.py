@@ -9,14 +9,13 @@ from datetime import timedelta
 
 from xxhash import xxh3_128_hexdigest
 
+from kuhcrawl.clock import now
 from kuhcrawl.errors import Refused
 from kuhcrawl.feeds import polls
 from kuhcrawl.frontier import signals, single
 from kuhcrawl.model.feeds import FeedRecord, Subscription
-from kuhcrawl.store import Store, feeds, sites
-from kuhcrawl.store.feeds import pings, subscriptions
+from kuhcrawl.store import Store, feeds, pings, sites
 from kuhcrawl.urls import rules
-from kuhcrawl.visit import now
 
 AT_ONCE = 4
 ASK_AGAIN = timedelta(hours=6)  # A request that the hub does not confirm is repeated after this time.
@@ -60,7 +59,7 @@ class Subscriber:
 
 def find(store: Store, callback: str) -> tuple[Subscription, FeedRecord] | None:
     """The subscription with this callback and its feed, while the feed still names that hub."""
-    subscription = subscriptions.get(store, callback.partition("-")[0])
+    subscription = feeds.get_subscription(store, callback.partition("-")[0])
     if not subscription or not hmac.compare_digest(_callback(subscription).encode(), callback.encode(errors="replace")):
         return None
     feed = feeds.get(store, subscription["feed"])
@@ -100,7 +99,7 @@ def _store_delivery(store: Store, feed: FeedRecord, body: bytes, content_type: s
 
 def _next_subscription(store: Store) -> Subscription | None:
     """A subscription that is to be requested or renewed now. No other worker gets it meanwhile."""
-    while feed := subscriptions.take_due_feed(store, ask_again_at=now() + ASK_AGAIN):
+    while feed := feeds.take_due_to_subscribe(store, ask_again_at=now() + ASK_AGAIN):
         hub, topic = feed["hub"], feed["topic"]
         if feed["state"] == "live" and hub and topic:
             identity = repr({"feed": feed["_id"], "hub": hub, "topic": topic})
@@ -112,7 +111,7 @@ def _next_subscription(store: Store) -> Subscription | None:
                 "nonce": secrets.token_hex(16),
                 "secret": secrets.token_hex(32),
             }
-            return subscriptions.add(store, subscription)
+            return feeds.add_subscription(store, subscription)
     return None
 
 

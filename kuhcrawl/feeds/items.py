@@ -5,11 +5,11 @@ from collections import Counter
 from xxhash import xxh3_64_hexdigest
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.extract.feed.entry import Entry, Feed
 from kuhcrawl.extract.language import detect_language
 from kuhcrawl.model.feeds import EntryRecord, FeedRecord
 from kuhcrawl.policy.feeds import is_comment
-from kuhcrawl.visit import now
 
 MAX_URL = 2000
 TELLING_LENGTH = 100  # From this many characters on, two equal texts are no coincidence.

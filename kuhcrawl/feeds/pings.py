@@ -3,13 +3,12 @@
 from datetime import timedelta
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.errors import Refused
 from kuhcrawl.feeds import discovery
 from kuhcrawl.frontier import signals
 from kuhcrawl.model.feeds import PingKind, PingRecord
-from kuhcrawl.store import Store, feeds, sites
-from kuhcrawl.store.feeds import pings, tracks
-from kuhcrawl.visit import now
+from kuhcrawl.store import Store, feeds, pings, sites
 
 FEEDS_PER_PING = 5
 MAX_PER_SITE = 20_000
@@ -28,7 +27,7 @@ def accept(store: Store, announced: list[str], *, find_feeds: bool = True) -> No
     if site_is_full or pings.count(store) >= MAX_WAITING:
         raise Refused("busy", "Too many announcements are waiting. Try again in an hour.")
     pings.add(store, _wanted(store, [url for url in announced if urls.site(url) in names], find_feeds))
-    tracks.set_realtime(store, names, pinged_until=now() + REALTIME_FOR)
+    sites.set_realtime(store, names, pinged_until=now() + REALTIME_FOR)
     signals.send(store, "ping")
 
 

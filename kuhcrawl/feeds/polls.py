@@ -10,6 +10,7 @@ from typing import cast
 from xxhash import xxh3_64_hexdigest
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.errors import Refused
 from kuhcrawl.extract.feed import read_feed
 from kuhcrawl.extract.feed.entry import Feed
@@ -17,10 +18,9 @@ from kuhcrawl.feeds import duplicates, entries, tracks
 from kuhcrawl.model.feeds import FeedRecord, FeedState
 from kuhcrawl.policy import polling
 from kuhcrawl.policy.feeds import category
-from kuhcrawl.store import Store, changes, feeds
-from kuhcrawl.store.feeds import pings
-from kuhcrawl.store.feeds.entries import rename_feed
-from kuhcrawl.visit import Visit, now
+from kuhcrawl.store import Store, changes, feeds, pings
+from kuhcrawl.store.entries import rename_feed
+from kuhcrawl.visit import Visit
 
 HISTORY = 10  # A feed remembers when so many of its latest entries came.
 _HEADER_LINK = re.compile(r'<([^<>]{1,2000})>((?:"(?:[^"\\]|\\.)*+"|[^",])*+)')  # A URL and its parameters (RFC 8288).

@@ -3,20 +3,20 @@
 from collections.abc import Iterable
 
 from kuhcrawl.store import Store
-from kuhcrawl.store.feeds import tracks
+from kuhcrawl.store import sites as stored_sites
 
 
 def reassign(store: Store, sites: Iterable[str]) -> None:
     """Put these sites on the track that their feeds have earned."""
     if sites := set(sites):
-        fresh = tracks.with_fresh_feed(store, sites)
-        tracks.set_realtime(store, fresh)
-        tracks.set_slow(store, sites - fresh)
+        fresh = stored_sites.with_fresh_feed(store, sites)
+        stored_sites.set_realtime(store, fresh)
+        stored_sites.set_slow(store, sites - fresh)
 
 
 def expire_pings(store: Store) -> None:
     """Take sites off the realtime track that only a ping of long ago has put there, and forget made-up ones."""
-    while sites := tracks.with_expired_ping(store, limit=1000):
+    while sites := stored_sites.with_expired_ping(store, limit=1000):
         reassign(store, sites)
-        tracks.forget_expired_pings(store, sites)
-        tracks.delete_empty(store, sites)
+        stored_sites.forget_expired_pings(store, sites)
+        stored_sites.delete_empty(store, sites)

@@ -8,13 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
+from kuhcrawl.clock import now
 from kuhcrawl.errors import Refused, Unreachable
 from kuhcrawl.frontier.connection import LEASE_SECONDS, Connection, milliseconds
 from kuhcrawl.model.hosts import ServerRecord
-from kuhcrawl.net.client import Answer
+from kuhcrawl.net.client import HttpAnswer
 from kuhcrawl.policy import pace
 from kuhcrawl.store import Store, hosts
-from kuhcrawl.visit import now
 
 TYPICAL_BYTES = 30_000  # Charged against the bandwidth cap when a fetch starts, and corrected when it ends.
 MAX_WAIT_SECONDS = 60  # For a turn outside any queue.
@@ -79,7 +79,7 @@ class Clocks:
     def note_first_visit(self, name: str) -> None:
         self._connection.call("first_visit", name=name)
 
-    def release(self, turn: Turn, answer: Answer | None = None, delay: float = 0, *, counts: bool = True) -> None:
+    def release(self, turn: Turn, answer: HttpAnswer | None = None, delay: float = 0, *, counts: bool = True) -> None:
         """End a turn, once. `answer` is None if no request was made; `counts`: against the pages per day."""
         if not turn.held:
             return

@@ -5,10 +5,10 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from datetime import datetime, timedelta
 
 from kuhcrawl import urls
-from kuhcrawl.frontier.cache import Recent
+from kuhcrawl.cache import Recent
+from kuhcrawl.clock import now
 from kuhcrawl.net.addresses import HostsFile, Proxies, is_private, literal, look_up
 from kuhcrawl.store import Store, hosts
-from kuhcrawl.visit import now
 
 KEEP = timedelta(hours=1)
 KEEP_FAILURE = timedelta(minutes=1)

@@ -9,7 +9,7 @@ from ada_url import URL
 
 from kuhcrawl import urls
 from kuhcrawl.errors import BadInput
-from kuhcrawl.store import Store, logins
+from kuhcrawl.store import Store, hosts
 
 _HEADER = re.compile(r"([A-Za-z0-9_-]+):[ \t]*([ -~]{1,8000})")
 _SET_BY_CLIENT = ("Host", "Content-Length", "Transfer-Encoding", "Connection")
@@ -23,7 +23,7 @@ class Logins:
         self.refresh()
 
     def refresh(self) -> None:
-        self._headers = {login["_id"]: login["headers"] for login in logins.every(self._store)}
+        self._headers = {login["_id"]: login["headers"] for login in hosts.logins(self._store)}
 
     def headers(self, origin: str) -> dict[str, str]:
         """A login for an http origin also holds when that origin moves to https, and never the other way round."""
@@ -34,7 +34,7 @@ class Logins:
         for address in addresses:
             if header := in_url(address):
                 origin = urls.origin(urls.parse_typed(address))
-                logins.set_headers(self._store, origin, header)
+                hosts.set_login(self._store, origin, header)
                 self._headers[origin] = self._headers.get(origin, {}) | header
 
 

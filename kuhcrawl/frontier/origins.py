@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from kuhcrawl import urls
+from kuhcrawl.cache import Recent
+from kuhcrawl.clock import now
 from kuhcrawl.errors import Refused
-from kuhcrawl.frontier.cache import Recent
 from kuhcrawl.frontier.clocks import MAX_WAIT_SECONDS, Clocks, Turn, Wait
 from kuhcrawl.frontier.locator import Locator
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.model.hosts import OriginRecord
-from kuhcrawl.net.client import Answer, Client
+from kuhcrawl.net.client import Client, HttpAnswer
 from kuhcrawl.policy import pace
 from kuhcrawl.policy.robots import MAX_ROBOTS_BYTES, Robots
 from kuhcrawl.store import Store, hosts
-from kuhcrawl.visit import now
 
 KEEP = timedelta(days=1)
 CLOSED_FOR = timedelta(minutes=10)
@@ -72,7 +72,7 @@ class Origins:
             if found := self.at_hand(origin):
                 self._clocks.release(turn)
                 return found
-        url, answer = f"{origin}/robots.txt", Answer()
+        url, answer = f"{origin}/robots.txt", HttpAnswer()
         delay = self._rulebook.delay(url)  # Whoever holds a turn has had the rules loaded.
         try:
             for hops_left in reversed(range(MAX_HOPS + 1)):
@@ -85,7 +85,7 @@ class Origins:
                 try:
                     url, turn = target, await self.take_turn(target)
                 except Refused as refusal:
-                    answer = Answer(error=refusal.reason)
+                    answer = HttpAnswer(error=refusal.reason)
                     break
             # Saved while the turn is held, so that no other worker asks for it too.
             saved, is_new = await asyncio.to_thread(self._save, origin, answer)
@@ -149,7 +149,7 @@ class Origins:
             known.moved_to = moved_to
             await asyncio.to_thread(hosts.set_spelling, self._store, origin, moved_to)
 
-    def _save(self, origin: str, answer: Answer) -> tuple[OriginRecord, bool]:
+    def _save(self, origin: str, answer: HttpAnswer) -> tuple[OriginRecord, bool]:
         """The record, and whether it is the first. A 4xx allows all; a 5xx or no answer nothing (RFC 9309, 2.3.1)."""
         error = None if answer.error == "too_large" else answer.error
         if answer.status >= 500 or pace.is_outage(answer.status, None):

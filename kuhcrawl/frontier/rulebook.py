@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from kuhcrawl import urls
-from kuhcrawl.frontier.cache import Recent
+from kuhcrawl.cache import Recent
+from kuhcrawl.clock import now
 from kuhcrawl.model.sites import SiteRules
 from kuhcrawl.net.addresses import HostsFile, is_private
 from kuhcrawl.policy import pace
 from kuhcrawl.store import Store, hosts, sites
 from kuhcrawl.urls import rules
 from kuhcrawl.urls.keys import authority
-from kuhcrawl.visit import now
 
 CLOCK_SKEW = timedelta(seconds=30)
 
@@ -114,7 +114,7 @@ class Rulebook:
         if site.get("blocked"):
             return "blocked"
         if patterns and ("include" in site or "exclude" in site):
-            return rules.Scope((), site.get("include", ()), site.get("exclude", ())).refusal(url)
+            return rules.Patterns((), site.get("include", ()), site.get("exclude", ())).refusal(url)
         return None
 
     def address_refusal(self, url: str, server: str) -> str | None:

@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.errors import Refused
 from kuhcrawl.frontier.clocks import MAX_WAIT_SECONDS, Clocks
 from kuhcrawl.frontier.connection import Connection
 from kuhcrawl.frontier.locator import Locator
 from kuhcrawl.frontier.origins import Origin, Origins
 from kuhcrawl.frontier.rulebook import Rulebook
-from kuhcrawl.net.client import Answer, Client
+from kuhcrawl.net.client import Client, HttpAnswer
 from kuhcrawl.store import Store
-from kuhcrawl.visit import Task, Visit, now
+from kuhcrawl.visit import Task, Visit
 
 Headers = Callable[[str], Mapping[str, str]]  # The headers to send to a URL. It may raise `Refused`.
 
@@ -45,12 +46,12 @@ class Fetcher:
         except Refused as refusal:
             return Visit(task, error=refusal.reason)
 
-    async def _ask(self, url: str, headers: Mapping[str, str], options: Mapping[str, Any]) -> Answer:
+    async def _ask(self, url: str, headers: Mapping[str, str], options: Mapping[str, Any]) -> HttpAnswer:
         if reason := (await self._origin(url)).refusal(url):
             raise Refused(reason)
         while True:
             turn = await self.origins.take_page_turn(url, MAX_WAIT_SECONDS)
-            answer = Answer()
+            answer = HttpAnswer()
             try:
                 answer = await self.client.request(url, turn.server, headers, **options)
             finally:

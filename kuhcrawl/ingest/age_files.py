@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.extract import age_labels
 from kuhcrawl.model.moderation import AgeFile
-from kuhcrawl.store import Store, changes
-from kuhcrawl.store.moderation import age_files
-from kuhcrawl.visit import Task, Visit, now
+from kuhcrawl.store import Store, changes, hosts
+from kuhcrawl.visit import Task, Visit
 
 PATH = "/age-de.xml"
 REFETCH_AFTER = timedelta(days=7)
@@ -25,7 +25,7 @@ def follow_up(store: Store, visits: Sequence[Visit]) -> list[Task]:
         return []
     answered = [visit.url for visit in visits if visit.task.kind in ("page", "feed") and 0 < visit.status < 400]
     origins = {urls.keys.authority(url): urls.origin(url) for url in answered if not urls.sites.is_social(url)}
-    current = {host for host, known in age_files.get(store, origins).items() if known["due_at"] > now()}
+    current = {host for host, known in hosts.get_age_files(store, origins).items() if known["due_at"] > now()}
     return [Task(origins[host] + PATH, "age_file", priority=PRIORITY) for host in origins.keys() - current]
 
 
@@ -33,10 +33,12 @@ def _record(store: Store, visit: Visit) -> None:
     """An outage keeps what the file said before. Any other answer that is no age file means that there is none."""
     url = visit.task.origin or visit.url
     host = urls.keys.authority(url)
-    known = age_files.get(store, [host]).get(host)
+    known = hosts.get_age_files(store, [host]).get(host)
     before = known["scopes"] if known else []
     is_outage = not 0 < visit.status < 500 or visit.status == 429
     scopes = before if is_outage else age_labels.of_age_file(visit.body) if visit.ok else []
-    age_files.put(store, AgeFile(_id=host, scopes=scopes, due_at=now() + (RETRY_AFTER if is_outage else REFETCH_AFTER)))
+    hosts.put_age_file(
+        store, AgeFile(_id=host, scopes=scopes, due_at=now() + (RETRY_AFTER if is_outage else REFETCH_AFTER))
+    )
     if scopes != before:
         changes.touch_sites(store, [urls.site(url)])

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 
+from kuhcrawl.clock import now
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.ingest import links, profiles, revisits
 from kuhcrawl.ingest.following import LinkFilter
 from kuhcrawl.model.runs import RunRecord
 from kuhcrawl.policy.reasons import WALLS
 from kuhcrawl.store import Store
-from kuhcrawl.visit import WITHHELD, Visit, now
+from kuhcrawl.visit import WITHHELD, Visit
 
 _ROUND = timedelta(hours=12)
 

@@ -7,10 +7,9 @@ from kuhcrawl.errors import Unreachable
 from kuhcrawl.extract.document import titles
 from kuhcrawl.extract.document.page import make_page
 from kuhcrawl.ingest.reader_process import ReaderProcess
-from kuhcrawl.model import Page
+from kuhcrawl.model.extracted import Page
 from kuhcrawl.model.formats import READERS
-from kuhcrawl.store import Store, reaching_mongo
-from kuhcrawl.store.search import link_texts
+from kuhcrawl.store import Store, links, reaching_mongo
 from kuhcrawl.visit import Visit
 
 _process = ReaderProcess()
@@ -30,5 +29,5 @@ def read_document(visit: Visit, format_name: str, store: Store | None) -> Page:
 def _link_texts(store: Store, visit: Visit) -> list[str]:
     """What the pages of the document's own site call it, or call the address that redirected to it."""
     keys = {urls.key(visit.url), urls.key(visit.task.origin or visit.url)}
-    stored = link_texts.own_texts(store, keys)
+    stored = links.own_texts(store, keys)
     return [text for texts in stored.values() for joined in texts for text in joined.split(" | ")]

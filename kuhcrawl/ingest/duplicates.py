@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from kuhcrawl.errors import KuhcrawlError
 from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.policy import duplicate
-from kuhcrawl.store import Store, marks, pages, sites
+from kuhcrawl.store import Store, pages, sites
 
 MEMBER = ("url", "site", "state", "canonical", "content_hash", "original", "duplicate_of", "joined")
 _COMPARED = 3  # A page's text is compared with that of so many candidates.
@@ -29,14 +29,14 @@ class Placement:
     """What `place` has found, for `write`."""
 
     claimants: dict[int, str]  # Who had claimed each of the placed pages' marks.
-    released: set[marks.Claim]
+    released: set[pages.Claim]
     challenged: set[str]  # The originals that should step back.
 
 
 def place(store: Store, unplaced: list[PageRecord], released: Mapping[str, list[int] | None]) -> Placement:
     """Make each page, in memory, an original or a duplicate. The `released` pages give up the marks that they list."""
     own_marks = {page["_id"]: _marks(page) for page in unplaced}
-    claimants = marks.claimants(store, (mark for own in own_marks.values() for mark in own))
+    claimants = pages.claimants(store, (mark for own in own_marks.values() for mark in own))
     standing = {mark: key for mark, key in claimants.items() if key not in released}
     exact = [own[0] for own in own_marks.values() if own]
     holders = _holders(store, exact, standing, MEMBER)
@@ -58,7 +58,7 @@ def place(store: Store, unplaced: list[PageRecord], released: Mapping[str, list[
             holders |= dict.fromkeys(free, page)
     unwanted = _unwanted(store, [page for pair in pairs for page in pair])
     challenged = {original["_id"] for original, copy in pairs if duplicate.elect((original, copy), unwanted) is copy}
-    return Placement(claimants, marks.pairs(released), challenged)
+    return Placement(claimants, pages.claims_of(released), challenged)
 
 
 def write(store: Store, writes: Sequence[pages.Write], placement: Placement) -> set[str]:
@@ -70,7 +70,7 @@ def write(store: Store, writes: Sequence[pages.Write], placement: Placement) -> 
 def confirm(store: Store, known: Iterable[PageRecord]) -> set[str]:
     """Claim for those of these stored pages whose worker failed before it had. Returns the same as `write`."""
     exact = {page["_id"]: listed[0] for page in known if (listed := page.get("marks"))}
-    claimants = marks.claimants(store, exact.values())
+    claimants = pages.claimants(store, exact.values())
     unclaimed = {key for key, mark in exact.items() if claimants.get(mark) != key}
     return _place_again(store, unclaimed)
 
@@ -110,10 +110,10 @@ def _regroup(store: Store, key: str) -> set[str]:
 def _write_and_claim(store: Store, writes: Sequence[pages.Write], placement: Placement) -> set[str]:
     """Returns the originals that have not got all their marks, since another worker was faster."""
     pages.write(store, writes)
-    wanted = marks.pairs({write.match["_id"]: write.fields.get("marks") for write in writes})
+    wanted = pages.claims_of({write.match["_id"]: write.fields.get("marks") for write in writes})
     taken_over = {(mark, placement.claimants[mark]) for mark, _ in wanted if mark in placement.claimants}
-    marks.release(store, (placement.released | taken_over) - wanted)
-    return marks.claim(store, wanted - taken_over)
+    pages.release_marks(store, (placement.released | taken_over) - wanted)
+    return pages.claim_marks(store, wanted - taken_over)
 
 
 def _place_again(store: Store, losers: Collection[str]) -> set[str]:

@@ -7,7 +7,7 @@ from datetime import datetime
 from xxhash import xxh3_64_intdigest
 
 from kuhcrawl import urls
-from kuhcrawl.frontier.cache import Recent, Seen
+from kuhcrawl.cache import Recent, Seen
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.ingest import links
 from kuhcrawl.ingest.link_texts import LinkTexts, telling

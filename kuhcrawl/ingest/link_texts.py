@@ -12,9 +12,8 @@ from functools import lru_cache
 from kuhcrawl import urls
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.model.links import ForeignText
-from kuhcrawl.store import Store
-from kuhcrawl.store.search import link_texts
-from kuhcrawl.store.search.link_texts import News
+from kuhcrawl.store import Store, links
+from kuhcrawl.store.links import News
 from kuhcrawl.visit import Link, Visit
 
 MAX_LETTERS = 120
@@ -58,7 +57,7 @@ class LinkTexts:
         for visit in visits:
             if visit.page and visit.state == "live" and not visit.page.nofollow:
                 self._read(visit, visit.page.link_texts, added_by_url, news)
-        link_texts.add(self._store, news)
+        links.add_texts(self._store, news)
 
     def _read(
         self,
@@ -77,7 +76,7 @@ class LinkTexts:
             linked.pages += 1
             if linked.is_own and linked.pages in STORED_COUNTS:
                 news[linked.key].inlinks = max(news[linked.key].inlinks, linked.pages)
-            if text in linked.texts or len(linked.texts) >= (link_texts.MAX_OWN if linked.is_own else 1):
+            if text in linked.texts or len(linked.texts) >= (links.MAX_OWN_TEXTS if linked.is_own else 1):
                 continue
             kept = telling(text)
             if linked.key == page_key or not (kept or linked.is_own):

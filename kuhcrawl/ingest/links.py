@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.model import Document
 from kuhcrawl.model.links import ForeignText, LinkRecord
 from kuhcrawl.policy import score
 from kuhcrawl.store import Store, links, sites
-from kuhcrawl.visit import Link, Visit, now
+from kuhcrawl.visit import Link, Visit
 
 MAX_LINKING_SITES = 32  # A link remembers so many. The count of the sites that link to a site has no cap.
 _LASTING_REFUSALS = ("robots", "private_address", "not_a_profile", "own_site", "set_aside")

@@ -12,14 +12,15 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.ingest import pages, spam
 from kuhcrawl.model.outages import BadAnswer
 from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.policy import outage, revisit
 from kuhcrawl.policy.reasons import WALLS
-from kuhcrawl.store import Store, bad_answers, bodies, revisits
+from kuhcrawl.store import Store, bodies, revisits
 from kuhcrawl.store import pages as stored_pages
-from kuhcrawl.visit import Visit, now
+from kuhcrawl.visit import Visit
 
 LATELY = timedelta(hours=36)  # Answers that are further apart than this did not change at once.
 _SHOWN = ("live", "duplicate")
@@ -27,7 +28,7 @@ _REDIRECTS = ("moved", "redirected")
 
 
 @dataclass
-class Ruling:
+class Fates:
     kept: set[str] = field(default_factory=set)  # The visits to these keys must leave the stored page as it is.
     removed: dict[str, str] = field(default_factory=dict)  # The pages to remove, with the reason for each.
 
@@ -44,14 +45,14 @@ class Review:
         self._healthy: Counter[str] = Counter()  # The pages of this batch that answered as they should, by site.
         self._widespread: dict[tuple[str, str], bool] = {}
         self._believed: list[BadAnswer] = []
-        self._ruling = Ruling()
+        self._ruling = Fates()
 
-    def rule(self, visits: Sequence[Visit]) -> Ruling:
+    def rule(self, visits: Sequence[Visit]) -> Fates:
         revisited = [visit for visit in visits if visit.key in self._stored]
         landed = {urls.key(visit.task.origin): visit for visit in visits if visit.task.origin and visit.page}
         if not (revisited or landed):
             return self._ruling
-        earlier = bad_answers.find(self._store, [*self._stored, *landed])
+        earlier = revisits.find_bad_answers(self._store, [*self._stored, *landed])
         answers = self._record_answers(revisited, earlier)
         redirects = self._record_landings(landed, earlier)
 
@@ -93,8 +94,8 @@ class Review:
             if visit.page or visit.unchanged:
                 self._healthy[before["site"]] += 1
         self._note_known_walls(answers, visits)
-        bad_answers.delete(self._store, over)
-        bad_answers.save(self._store, answers)
+        revisits.delete_bad_answers(self._store, over)
+        revisits.save_bad_answers(self._store, answers)
         return answers
 
     def _record(self, visit: Visit, reason: str, signature: str, last: BadAnswer | None) -> BadAnswer:
@@ -138,7 +139,7 @@ class Review:
                 landing = page.spam if page.spam in WALLS else outage.text_signature(visit.url, page.title, page.text)
                 answer["signatures"] = [answer["signatures"][0], str(landing)]
                 redirects.append(answer)
-        bad_answers.save(self._store, redirects)
+        revisits.save_bad_answers(self._store, redirects)
         return redirects
 
     def _keeps(self, answer: BadAnswer) -> bool:
@@ -155,7 +156,7 @@ class Review:
         return self._widespread[site, signature]
 
     def _count(self, site: str, signature: str) -> bool:
-        alike, first_run = bad_answers.count_alike(self._store, site, signature, self._lately)
+        alike, first_run = revisits.count_alike(self._store, site, signature, self._lately)
         if alike < 2 or first_run is None:
             return False
         healthy = revisits.count_checked(self._store, site, first_run, at_most=2 * alike + 1) + self._healthy[site]
@@ -174,7 +175,7 @@ class Review:
             pages.put_back(self._store, copy)
         answer["kept"] = True
         answer["copy"] = None
-        bad_answers.save(self._store, [answer])
+        revisits.save_bad_answers(self._store, [answer])
 
     def _believe(self, answers: list[BadAnswer]) -> None:
         """These answers will be applied. Copy their pages first, unless an answer has lasted and so is final."""
@@ -188,13 +189,13 @@ class Review:
             answer["kept"] = False
             answer["copy"] = copies.get(answer["_id"])
         bodies.copy(self._store, [each["_id"] for each in answers if each["copy"] and each["reason"] == "same_text"])
-        bad_answers.save(self._store, answers)
+        revisits.save_bad_answers(self._store, answers)
 
     def _undo_widespread(self) -> None:
         """Put back the pages that gave a widespread answer before it was known to be one."""
         for (site, signature), widespread in self._widespread.items():
             if widespread:
-                for answer in bad_answers.alike_not_kept(self._store, site, signature, self._lately):
+                for answer in revisits.alike_not_kept(self._store, site, signature, self._lately):
                     if not self._has_lasted(answer):
                         self._keep(answer)
 
@@ -202,7 +203,7 @@ class Review:
         """A run may meet the few pages that are really gone first. Once most others have answered well, they go."""
         if not self._healthy:
             return
-        kept = bad_answers.kept_first_in_run(self._store, self._healthy, self._run_started)
+        kept = revisits.kept_first_in_run(self._store, self._healthy, self._run_started)
         released = [answer for answer in kept if not self._keeps(answer)]
         self._believe(released)
         for answer in released:

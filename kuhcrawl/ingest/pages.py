@@ -8,13 +8,14 @@ import orjson
 from xxhash import xxh3_64_hexdigest
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.extract.page import VERSION, page_fields
 from kuhcrawl.ingest import duplicates, mirrors, spam, steps
-from kuhcrawl.model import Page
+from kuhcrawl.model.extracted import Page
 from kuhcrawl.model.pages import PageRecord, PageState
 from kuhcrawl.policy.reasons import WALLS
 from kuhcrawl.store import Store, bodies, pages
-from kuhcrawl.visit import Visit, now
+from kuhcrawl.visit import Visit
 
 MAX_LINKS = 1000  # So many of a page's links are stored with it.
 # A change in these fields alone does not reach the index. For the text, its hash stands in.

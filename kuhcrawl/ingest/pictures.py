@@ -7,6 +7,7 @@ from datetime import timedelta
 from xxhash import xxh3_64_hexdigest
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.errors import Refused
 from kuhcrawl.extract.directives import header_directives
 from kuhcrawl.extract.picture import shrink
@@ -14,7 +15,7 @@ from kuhcrawl.model.pictures import PictureRecord
 from kuhcrawl.policy import pace
 from kuhcrawl.search.pictures import candidates, eligible
 from kuhcrawl.store import Store, pictures
-from kuhcrawl.visit import Task, Visit, now
+from kuhcrawl.visit import Task, Visit
 
 REFETCH_AFTER = timedelta(days=30)
 RETRY_AFTER = timedelta(days=1)

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from kuhcrawl import urls
-from kuhcrawl.frontier.cache import Seen
-from kuhcrawl.model import FeedLink, Page
+from kuhcrawl.cache import Seen
+from kuhcrawl.model.extracted import FeedLink, Page
 from kuhcrawl.model.sites import ProfilePage, ProfileRecord
-from kuhcrawl.store import Store, profiles
+from kuhcrawl.store import Store, sites
 from kuhcrawl.urls.sites import is_social, profile
 from kuhcrawl.visit import Visit
 
@@ -25,11 +25,11 @@ def record(store: Store, visits: Sequence[Visit], seen: Seen) -> None:
     """Store the profiles that these pages name, and what those among them that are profiles say in return."""
     pages = [(visit.url, visit.page) for visit in visits if visit.page and visit.state != "spam"]
     _add_named_profiles(store, pages, seen)
-    claimed = profiles.claimed(store, [_key(url) for url, _ in pages])
+    claimed = sites.claimed_profiles(store, [_key(url) for url, _ in pages])
     for url, page in pages:
         if _key(url) in claimed or profile(url):
             feed = page.feeds[0].url if page.feeds else None
-            profiles.confirm(store, _key(url), _sites_named(url, page), feed)
+            sites.confirm_profile(store, _key(url), _sites_named(url, page), feed)
 
 
 def _add_named_profiles(store: Store, pages: list[tuple[str, Page]], seen: Seen) -> None:
@@ -38,14 +38,14 @@ def _add_named_profiles(store: Store, pages: list[tuple[str, Page]], seen: Seen)
         site = urls.site(url)
         unseen = [link for link in _profile_links(url, page) if ("profile", site, link) not in seen]
         named += [(site, link) for link in unseen if urls.site(link) != site]
-    already_read = profiles.read_pages(store, [_key(link) for _, link in named])
+    already_read = sites.profile_pages(store, [_key(link) for _, link in named])
     found: defaultdict[str, list[ProfileRecord]] = defaultdict(list)
     for site, link in named:
         said = already_read.get(_key(link)) or ProfilePage(names=[], feed=None)
         social = profile(link)
         feed = said["feed"] or (social.feed if social else None)
         found[site].append(ProfileRecord(url=link, key=_key(link), feed=feed, links_back=site in said["names"]))
-    profiles.add(store, found)
+    sites.add_profiles(store, found)
     seen.update(("profile", site, link) for site, link in named)
 
 

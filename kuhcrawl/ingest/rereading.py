@@ -4,14 +4,13 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from kuhcrawl.cache import Seen
 from kuhcrawl.errors import Refused
 from kuhcrawl.extract.page import VERSION
-from kuhcrawl.frontier.cache import Seen
 from kuhcrawl.ingest import pages, profiles, steps
 from kuhcrawl.model.pages import BodyRecord, PageRecord
-from kuhcrawl.store import Store, bodies, changes
+from kuhcrawl.store import Store, bodies, changes, jobs
 from kuhcrawl.store import pages as stored_pages
-from kuhcrawl.store.maintenance import jobs
 from kuhcrawl.visit import Task, Visit
 
 logger = logging.getLogger(__name__)

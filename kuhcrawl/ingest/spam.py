@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.policy.classifier import sample
-from kuhcrawl.store import Store
-from kuhcrawl.store.moderation import spam
+from kuhcrawl.store import Store, spam
 
 
 def reasons(store: Store, pages: Sequence[PageRecord]) -> dict[str, str | None]:

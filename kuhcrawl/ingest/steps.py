@@ -19,7 +19,7 @@ from kuhcrawl.extract.page.shell import is_shell
 from kuhcrawl.extract.page.walls import find_wall
 from kuhcrawl.ingest import profiles
 from kuhcrawl.ingest.documents import read_document
-from kuhcrawl.model import Page
+from kuhcrawl.model.extracted import Page
 from kuhcrawl.policy import duplicate, quoting
 from kuhcrawl.store import Store
 from kuhcrawl.visit import Visit
@@ -102,6 +102,4 @@ def read_with_all(visit: Visit, config: Config, store: Store | None = None) -> P
 def _enabled_steps(settings_module: str) -> list[Step]:
     pipelines = getattr(import_module(settings_module), "ITEM_PIPELINES", {})
     enabled = {name for name, order in pipelines.items() if order is not None}
-    if "pipelines.page.PagePipeline" not in enabled:  # Then one pipeline does all the reading.
-        return list(OPTIONAL_STEPS.values())
     return [step for name, step in OPTIONAL_STEPS.items() if name in enabled]

@@ -3,7 +3,8 @@
 from datetime import datetime
 from typing import Any, Literal, TypedDict
 
-from kuhcrawl.model import Address, Card, Document, Restrictions, Section
+from kuhcrawl.model import Document
+from kuhcrawl.model.extracted import Address, Card, Restrictions, Section
 
 PageState = Literal["live", "duplicate", "gone", "noindex", "spam"]
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from kuhcrawl.clock import now
 from kuhcrawl.errors import EditorError
 from kuhcrawl.model.moderation import Change, Undo, WordList
 from kuhcrawl.model.search import SearchDocument
@@ -12,11 +13,9 @@ from kuhcrawl.search.conditions import OneOf
 from kuhcrawl.search.index import indexer
 from kuhcrawl.search.index.connection import live_index
 from kuhcrawl.search.index.engine import EngineQuery
-from kuhcrawl.search.query.scope import Scope
+from kuhcrawl.search.query.scope import Searcher
 from kuhcrawl.search.text import words
-from kuhcrawl.store import Store
-from kuhcrawl.store.moderation import word_lists
-from kuhcrawl.visit import now
+from kuhcrawl.store import Store, word_lists
 
 MAX_LIST_BYTES, MAX_PHRASES, MAX_PHRASE, MAX_WEIGHT, MAX_NAME = 4_000_000, 100_000, 100, 1000, 60
 _WEIGHT = r"(?P<weight>[+-]?\d{1,9})(?:[.,]0+)?"
@@ -92,7 +91,7 @@ def set_list(store: Store, name: str, word_list: WordList | None) -> None:
 
 def held(store: Store, reason: str, limit: int) -> tuple[int, list[SearchDocument]]:
     """How many results are held back for this reason, and the newest of them."""
-    everything = Scope(store, (live_index(store),), ())
+    everything = Searcher(store, (live_index(store),), ())
     [found] = everything.ask([EngineQuery(conditions=(OneOf("held", (reason,)),), sort=("arrived",), limit=limit)])
     return found.total, found.documents
 

@@ -16,9 +16,7 @@ from kuhcrawl.policy.reasons import WALLS, describe
 from kuhcrawl.policy.results import covering
 from kuhcrawl.search import query
 from kuhcrawl.search.query import editorial
-from kuhcrawl.store import Store, bad_answers
-from kuhcrawl.store.catalogue import deliveries
-from kuhcrawl.store.moderation import facts, pins, results
+from kuhcrawl.store import Store, facts, listings, results, revisits
 from kuhcrawl.urls import rules
 
 SENTENCES = {
@@ -89,7 +87,7 @@ def explain(store: Store, typed: str) -> list[Finding]:
         findings.append(_finding("excluded", site=urls.site(url)))
     findings += _decisions(store, url)
     delivered = list(_waiting_deliveries(store, urls.key(url), known["listings"]))
-    scope = rules.Scope(store.config.tlds, store.config.include, store.config.exclude)
+    scope = rules.Patterns(store.config.tlds, store.config.include, store.config.exclude)
     refusal = rules.refusal(url) or rulebook.refusal(url) or scope.refusal(url)
     if known["link"]:
         findings += _link(known["link"], refusal)
@@ -108,7 +106,7 @@ def _decisions(store: Store, url: str) -> Iterator[Finding]:
             yield _finding("corrected")
         if "boost" in rule:
             yield _finding("boosted", rule=rule["_id"], factor=rule["boost"])
-    for pin in pins.of_key(store, key):
+    for pin in results.pins_of_key(store, key):
         yield _finding("pinned", query=pin["query"])
     document = editorial.indexed(store, key)
     if document and "held" in document and store.config.child_safe:
@@ -118,7 +116,7 @@ def _decisions(store: Store, url: str) -> Iterator[Finding]:
 
 
 def _waiting_deliveries(store: Store, key: str, published: list[ListingRecord]) -> Iterator[Finding]:
-    arriving, going = deliveries.waiting_changes(store)
+    arriving, going = listings.waiting_changes(store)
     sources = {listing["source"] for listing in arriving if listing["key"] == key}
     for source in sorted(sources):
         yield _finding("arriving", source=source)
@@ -169,11 +167,11 @@ def _page_state(page: PageRecord) -> Finding:
 def _outages(store: Store, url: str) -> Iterator[Finding]:
     """Whether the page, or others of its site, are kept although the site answers with something else."""
     key = urls.key(url)
-    answer = bad_answers.find(store, [key]).get(key)
+    answer = revisits.find_bad_answers(store, [key]).get(key)
     if answer and answer["kept"]:
         until = answer["since"] + timedelta(days=store.config.grace_days)
         yield _finding("kept", date=_day(answer["since"]), until=_day(until), reason=answer["reason"])
-    for outage in bad_answers.outages(store, urls.site(url)):
+    for outage in revisits.outages(store, urls.site(url)):
         if outage["pages"] > 1:
             yield _finding("site_outage", date=_day(outage["since"]), pages=outage["pages"], reason=outage["reason"])
 

@@ -9,11 +9,10 @@ from functools import cache
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
+from kuhcrawl.clock import now
 from kuhcrawl.errors import EditorError
 from kuhcrawl.model.moderation import Session
-from kuhcrawl.store import Store
-from kuhcrawl.store.moderation import users
-from kuhcrawl.visit import now
+from kuhcrawl.store import Store, users
 
 MIN_PASSWORD_LENGTH = 8
 SESSION_LIFE = timedelta(hours=12)

@@ -1,16 +1,15 @@
 """Pins tie a result to a query, so that it comes first for every search that has the query's words."""
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.errors import EditorError
 from kuhcrawl.model import LANGUAGES
 from kuhcrawl.model.moderation import Change, Pin, ResultRule, Undo
 from kuhcrawl.search.index import indexer
 from kuhcrawl.search.query import editorial
-from kuhcrawl.search.query.scope import Scope
+from kuhcrawl.search.query.scope import Searcher
 from kuhcrawl.search.text import words
-from kuhcrawl.store import Store
-from kuhcrawl.store.moderation import pins
-from kuhcrawl.visit import now
+from kuhcrawl.store import Store, results
 
 MAX_QUERY, MAX_NOTICE, MAX_TITLE = 200, 300, 300
 
@@ -23,7 +22,7 @@ def pin(store: Store, page: ResultRule, queries: list[str], notice: str = "", ti
     indexer.catch_up(store)
     key = page["_id"]
     indexed = editorial.indexed(store, key)
-    is_result = bool(indexed and Scope.public(store).admits(indexed))
+    is_result = bool(indexed and Searcher.public(store).admits(indexed))
     if title and is_result:
         raise EditorError(
             "This page is a result and has a title. Correct the result to give it another.",
@@ -44,13 +43,13 @@ def pin(store: Store, page: ResultRule, queries: list[str], notice: str = "", ti
             pinned_at=now(),
         )
     shown = editorial.pinned_document(store, next(iter(added.values())), None)
-    if not (shown and Scope.public(store).admits(shown)):
+    if not (shown and Searcher.public(store).admits(shown)):
         raise EditorError(
             "This page is kept out of the results, so it cannot be pinned. Check the page to see why.",
             f"`kuhcrawl explain {page['url']}` does that.",
         )
-    before = pins.of_key(store, key)
-    pins.replace_of_key(store, key, [*(old for old in before if old["query"] not in added), *added.values()])
+    before = results.pins_of_key(store, key)
+    results.replace_pins(store, key, [*(old for old in before if old["query"] not in added), *added.values()])
     fields = {"queries": list(added)} | ({"notice": notice} if notice else {})
     return Change("result_pinned", key, fields=fields, undo=_undo(key, before))
 
@@ -58,14 +57,14 @@ def pin(store: Store, page: ResultRule, queries: list[str], notice: str = "", ti
 def unpin(store: Store, page: ResultRule | None, queries: list[str]) -> list[Change]:
     """Remove the pins of a page, those of some queries, or those that have both. There is a change for each page."""
     wanted = {_normal(query) for query in queries}
-    candidates = pins.of_key(store, page["_id"]) if page else pins.every(store)
+    candidates = results.pins_of_key(store, page["_id"]) if page else results.pins(store)
     going = [pin for pin in candidates if not wanted or pin["query"] in wanted]
     if not going or wanted - {pin["query"] for pin in going}:
         raise EditorError("There is no such pin.", "`kuhcrawl result list` shows them all.")
     changes = []
     for key in dict.fromkeys(pin["key"] for pin in going):
-        before = pins.of_key(store, key)
-        pins.replace_of_key(store, key, [pin for pin in before if pin not in going])
+        before = results.pins_of_key(store, key)
+        results.replace_pins(store, key, [pin for pin in before if pin not in going])
         removed = [pin["query"] for pin in before if pin in going]
         changes.append(Change("result_unpinned", key, fields={"queries": removed}, undo=_undo(key, before)))
     return changes

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, cast
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.errors import EditorError
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.ingest import pictures
@@ -12,11 +13,8 @@ from kuhcrawl.net.addresses import HostsFile
 from kuhcrawl.policy.results import covering
 from kuhcrawl.search.conditions import MAX_LABEL
 from kuhcrawl.search.index import indexer, merge
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import topics
-from kuhcrawl.store.moderation import facts, results
+from kuhcrawl.store import Store, facts, results, topics
 from kuhcrawl.urls.rules import MAX_URL_LENGTH
-from kuhcrawl.visit import now
 
 RAISED, LOWERED = 2.0, 0.5
 LEAST_BOOST, MOST_BOOST = 0.01, 100

@@ -7,7 +7,7 @@ from kuhcrawl import urls
 from kuhcrawl.errors import BadInput
 from kuhcrawl.frontier.logins import basic, in_url, parse_header
 from kuhcrawl.model.moderation import Change
-from kuhcrawl.store import Store, logins
+from kuhcrawl.store import Store, hosts
 
 
 class ShownLogin(TypedDict):
@@ -28,7 +28,7 @@ def read(site: str, user: str | None, password: str | None, header_lines: Iterab
 
 def save(store: Store, site: str, headers: dict[str, str]) -> Change:
     origin = urls.origin(urls.parse_typed(site))
-    logins.set_headers(store, origin, headers)
+    hosts.set_login(store, origin, headers)
     return Change("site_changed", urls.parse_site(site), fields={"login": origin})
 
 
@@ -36,11 +36,11 @@ def remove(store: Store, site: str) -> Change:
     name = urls.parse_site(site)
     return (
         Change("site_changed", name, fields={"login": None})
-        if logins.remove(store, name)
+        if hosts.remove_logins(store, name)
         else Change("unchanged", name)
     )
 
 
 def describe(store: Store, site: str) -> list[ShownLogin]:
-    saved = logins.of_site(store, urls.parse_site(site))
+    saved = hosts.logins_of_site(store, urls.parse_site(site))
     return [{"origin": login["_id"], "headers": sorted(login["headers"])} for login in saved]

@@ -13,8 +13,7 @@ from kuhcrawl.ingest import pages
 from kuhcrawl.model import Document
 from kuhcrawl.model.moderation import Change, SubmissionState, Undo
 from kuhcrawl.search.index import indexer
-from kuhcrawl.store import Store, changes, links, sites
-from kuhcrawl.store.moderation import submissions
+from kuhcrawl.store import Store, changes, links, pings, sites
 
 Switch = Literal["blocked", "approved"]
 
@@ -62,13 +61,13 @@ def approve(store: Store, site: str, approved: bool = True) -> Change:
 def dismiss(store: Store, site: str) -> Change:
     """Take a suggested site off the editors' list. Visitors may suggest it again."""
     name = urls.parse_site(site)
-    if not submissions.move(store, [name], "waiting", "dismissed"):
+    if not pings.move_submissions(store, [name], "waiting", "dismissed"):
         raise EditorError("No suggestion of %(site)s is waiting.", "`kuhcrawl site suggested` lists them.", site=name)
     return Change("site_dismissed", name, undo=Undo(step="suggestion", arguments={"name": name}))
 
 
 def recall_suggestion(store: Store, name: str) -> None:
-    submissions.move(store, [name], "dismissed", "waiting")
+    pings.move_submissions(store, [name], "dismissed", "waiting")
 
 
 def change(
@@ -126,9 +125,9 @@ def switch(store: Store, names: Sequence[str], rule: Switch, on: bool) -> list[s
         sites.set_rules(store, batch, {rule: on or None})
         _index_again(store, batch)
         if on:
-            submissions.move(store, batch, "waiting", _DECIDED[rule])
+            pings.move_submissions(store, batch, "waiting", _DECIDED[rule])
         else:
-            submissions.move(store, batch, _DECIDED[rule], "waiting")
+            pings.move_submissions(store, batch, _DECIDED[rule], "waiting")
     if rule == "blocked" and not on:
         for name in changed:
             links.reconsider(store, name)

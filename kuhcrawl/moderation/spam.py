@@ -4,15 +4,14 @@ from dataclasses import dataclass
 from itertools import islice
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.errors import EditorError
 from kuhcrawl.ingest import pages
 from kuhcrawl.ingest.spam import reasons as spam_reasons
 from kuhcrawl.model import Document
 from kuhcrawl.model.moderation import Change, Undo, Verdict
 from kuhcrawl.policy import classifier
-from kuhcrawl.store import Store, sites
-from kuhcrawl.store.moderation import facts, spam, verdicts
-from kuhcrawl.visit import now
+from kuhcrawl.store import Store, facts, sites, spam
 
 _ACTIONS = {True: "spam_marked", False: "spam_cleared", None: "spam_forgotten"}
 _SAMPLES_PER_SITE = 20
@@ -37,19 +36,19 @@ _JUDGED = (
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Rejudged:
     change: Change
     stored: int  # How many stored pages the verdict concerns.
     changed: int  # How many of them have another state now.
 
 
-def give(store: Store, target: str, is_spam: bool | None, whole_site: bool = False) -> Outcome:
+def give(store: Store, target: str, is_spam: bool | None, whole_site: bool = False) -> Rejudged:
     """Record a verdict on a URL or its site, or withdraw it (None), and apply it to what is stored."""
     url = urls.parse_typed(target)
     site, key = urls.site(url), urls.key(url)
     subject = site if whole_site else url
     verdict_id = spam.SITE + site if whole_site else key
-    before = verdicts.get(store, verdict_id)
+    before = spam.get_verdict(store, verdict_id)
     if is_spam is None and not before:
         raise EditorError("There is no verdict on %(subject)s to withdraw.", subject=subject)
     if is_spam and not whole_site:
@@ -58,7 +57,7 @@ def give(store: Store, target: str, is_spam: bool | None, whole_site: bool = Fal
     verdict = None
     if is_spam is not None:
         # Training needs the text that the editor saw, which the page may no longer have.
-        seen = verdicts.pages_with_text(store, _pages_of(verdict_id), _SAMPLES_PER_SITE)
+        seen = spam.pages_with_text(store, _pages_of(verdict_id), _SAMPLES_PER_SITE)
         verdict = Verdict(spam=is_spam, site=site, at=now(), samples=[classifier.sample(page) for page in seen])
     counts = set_verdict(store, verdict_id, verdict)
 
@@ -66,20 +65,20 @@ def give(store: Store, target: str, is_spam: bool | None, whole_site: bool = Fal
     if is_spam and whole_site and sites.count_content(store, site)["listings"].get("live"):
         action = "spam_marked_but_listed"
     undo = Undo(step="spam_verdict", arguments={"verdict_id": verdict_id, "verdict": before})
-    return Outcome(Change(action, subject, undo=undo), **counts)
+    return Rejudged(Change(action, subject, undo=undo), **counts)
 
 
 def set_verdict(store: Store, verdict_id: str, verdict: Verdict | None) -> Document:
     if verdict:
-        verdicts.put(store, verdict_id, verdict)
+        spam.put_verdict(store, verdict_id, verdict)
     else:
-        verdicts.delete(store, verdict_id)
+        spam.delete_verdict(store, verdict_id)
     return rejudge(store, _pages_of(verdict_id))
 
 
 def rejudge(store: Store, match: Document | None = None) -> Document:
     """Apply today's verdicts and classifier to stored pages: all of them, unless `match` narrows it."""
-    found = verdicts.pages_to_judge(store, match or {}, _JUDGED)
+    found = spam.pages_to_judge(store, match or {}, _JUDGED)
     stored = changed = 0
     while batch := list(islice(found, 200)):
         reasons = spam_reasons(store, batch)
@@ -93,7 +92,7 @@ def rejudge(store: Store, match: Document | None = None) -> Document:
 def train(store: Store) -> Document:
     """Train and keep a classifier. Returns `{spam, not_spam, precision, recall, used}`."""
     examples: dict[str, tuple[bool, str]] = {}
-    for verdict in verdicts.newest_first(store):
+    for verdict in spam.newest_verdicts(store):
         for text in verdict["samples"][: _MAX_EXAMPLES - len(examples)]:
             examples.setdefault(text, (verdict["spam"], verdict["site"]))
     model, report = classifier.train(examples)

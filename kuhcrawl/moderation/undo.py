@@ -7,8 +7,8 @@ from kuhcrawl.errors import EditorError
 from kuhcrawl.model.moderation import Change
 from kuhcrawl.moderation import children, crawls, results, sites, spam
 from kuhcrawl.search.index import indexer
-from kuhcrawl.store import Store
-from kuhcrawl.store.moderation import audit, pins
+from kuhcrawl.store import Store, audit
+from kuhcrawl.store import results as stored_results
 
 # Each is called with the store and the `arguments` of an Undo.
 STEPS: dict[str, Callable[..., object]] = {
@@ -24,7 +24,7 @@ STEPS: dict[str, Callable[..., object]] = {
     "topics": topics.revert,
     "synonyms": synonyms.restore,
     "result_rule": results.apply,
-    "pins": pins.replace_of_key,
+    "pins": stored_results.replace_pins,
     "word_list": children.set_list,
     "barred_words": children.bar,
     "spam_verdict": spam.set_verdict,

@@ -25,13 +25,12 @@ from kuhcrawl.net.timing import TimedResponse
 USUAL_BYTES = 1024 * 1024  # Few pages are larger when unpacked.
 MAX_HEADERS = 500
 CONNECT_SECONDS = 15
-
 _pinned: ContextVar[str | None] = ContextVar("pinned")
 _UNREADABLE = ("image/", "video/", "audio/", "font/")
 
 
 @dataclass(slots=True)
-class Answer:
+class HttpAnswer:
     status: int = 0
     headers: dict[str, str] = field(default_factory=dict)
     body: bytes = b""
@@ -97,12 +96,12 @@ class Client:
         max_bytes: int | None = None,
         text_only: bool = False,
         keep_start: bool = False,
-    ) -> Answer:
+    ) -> HttpAnswer:
         """Never raises for what a server does.
 
         A body over the limit gives `too_large`, and with `keep_start` it comes cut to the limit.
         """
-        answer, started, proxy = Answer(), time.monotonic(), self._proxies.get(url)
+        answer, started, proxy = HttpAnswer(), time.monotonic(), self._proxies.get(url)
         max_bytes = max_bytes or self._config.max_body_bytes or 2**40
         time_limit = asyncio.timeout(self._config.timeout_seconds or None)
         _pinned.set(None if proxy else address)
@@ -143,7 +142,7 @@ class Client:
     async def _read(
         self,
         response: aiohttp.ClientResponse,
-        answer: Answer,
+        answer: HttpAnswer,
         time_limit: asyncio.Timeout,
         max_bytes: int,
         keep_start: bool,

@@ -6,11 +6,11 @@ from kuhcrawl import urls
 from kuhcrawl.config import Config
 from kuhcrawl.errors import Refused
 from kuhcrawl.net.addresses import HostsFile, Proxies, is_private, literal, look_up
-from kuhcrawl.net.client import Answer, Client
+from kuhcrawl.net.client import Client, HttpAnswer
 from kuhcrawl.policy.reasons import describe
 
 
-def download(config: Config, text: str) -> tuple[str, Answer]:
+def download(config: Config, text: str) -> tuple[str, HttpAnswer]:
     """The last URL after redirects, and its answer. Only the typed host itself may be private."""
     url, answer = asyncio.run(_follow(config, urls.parse_typed(text)))
     if reason := answer.error or (f"http_{answer.status}" if answer.status >= 300 else None):
@@ -18,7 +18,7 @@ def download(config: Config, text: str) -> tuple[str, Answer]:
     return url, answer
 
 
-async def _follow(config: Config, url: str) -> tuple[str, Answer]:
+async def _follow(config: Config, url: str) -> tuple[str, HttpAnswer]:
     client, hosts_file, typed = Client(config), HostsFile(config.hosts_file), urls.host(url)
     try:
         for _ in range(config.max_redirects + 1):
@@ -28,16 +28,16 @@ async def _follow(config: Config, url: str) -> tuple[str, Answer]:
                 servers = [address]
             else:
                 servers = [name] if Proxies().get(url) else listed or look_up(name)
-            answer = Answer(error="unknown_host")
+            answer = HttpAnswer(error="unknown_host")
             for server in servers:
                 if is_private(server) and not (config.allow_private or listed or name == typed):
-                    return url, Answer(error="private_address")
+                    return url, HttpAnswer(error="private_address")
                 answer = await client.request(url, server)
                 if not answer.dead_address:
                     break
             if not (target := answer.redirect(url)):
                 return url, answer
             url = target
-        return url, Answer(error="too_many_redirects")
+        return url, HttpAnswer(error="too_many_redirects")
     finally:
         await client.close()

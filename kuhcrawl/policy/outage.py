@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from xxhash import xxh3_64_hexdigest
 
 from kuhcrawl import urls
-from kuhcrawl.model import Page
+from kuhcrawl.model.extracted import Page
 from kuhcrawl.model.pages import PageRecord
 
 LEAST_PAGES = 3

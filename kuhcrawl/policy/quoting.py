@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kuhcrawl.model import Restrictions
+from kuhcrawl.model.extracted import Restrictions
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from kuhcrawl import urls
-from kuhcrawl.model import Page
+from kuhcrawl.model.extracted import Page
 
 # The phrases and words below are model-labelled.
 _NOT_FOUND = re.compile(

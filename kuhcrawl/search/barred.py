@@ -6,22 +6,21 @@ from functools import lru_cache
 from kuhcrawl.errors import EditorError
 from kuhcrawl.model import LANGUAGES
 from kuhcrawl.search.text import dictionary, stems, words
-from kuhcrawl.store import Store
-from kuhcrawl.store.moderation import barred as barred_words
+from kuhcrawl.store import Store, word_lists
 
 MAX_LETTERS = 200
 
 
 def bar(store: Store, phrases: Iterable[str]) -> None:
-    barred_words.add(store, _tidied(phrases))
+    word_lists.bar(store, _tidied(phrases))
 
 
 def unbar(store: Store, phrases: Iterable[str]) -> None:
-    barred_words.remove(store, _tidied(phrases))
+    word_lists.unbar(store, _tidied(phrases))
 
 
 def barred(store: Store) -> list[str]:
-    return barred_words.words(store)
+    return word_lists.barred(store)
 
 
 def allowed(store: Store, texts: Sequence[str], language: str) -> list[str]:

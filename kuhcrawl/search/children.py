@@ -12,8 +12,7 @@ from functools import lru_cache
 from kuhcrawl.model.moderation import Ruling, WordList
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search.text import dictionary, stems, terms, words
-from kuhcrawl.store import Store
-from kuhcrawl.store.moderation import word_lists
+from kuhcrawl.store import Store, word_lists
 
 HELD = ("words", "label", "editor")  # The reasons for which a result can be held back.
 ADULT_FROM = 17  # A page that states this minimum age, or a higher one, is for adults.

@@ -10,7 +10,7 @@ from kuhcrawl.model.pictures import PictureRecord
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.policy.quoting import allows_picture
 from kuhcrawl.store import Store, pictures
-from kuhcrawl.store.moderation import results as rules
+from kuhcrawl.store import results as stored_results
 
 LOGO_FROM = 3  # An image that so many articles of one site share is the site's, and not theirs.
 # Front pages and archives show the pictures of the articles that they list.
@@ -38,7 +38,7 @@ def candidates(store: Store, keys: list[str]) -> dict[str, Candidates]:
     for entry in pictures.of_entries(store, keys):
         if entry["key"] not in forbidden:
             found.setdefault(entry["key"], Candidates(entry["url"])).image_urls += entry["pictures"]
-    for rule in rules.with_picture(store, keys):
+    for rule in stored_results.with_picture(store, keys):
         image_url = rule["edits"]["picture"]
         found[rule["_id"]] = Candidates(rule["url"], [image_url] if image_url else [], is_editors_choice=True)
     return found

@@ -7,14 +7,12 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search.barred import bar, barred, is_allowed, unbar
+from kuhcrawl.search.barred import barred, is_allowed
 from kuhcrawl.search.index.engine import EngineQuery
 from kuhcrawl.search.query import request
-from kuhcrawl.search.query.scope import Scope
+from kuhcrawl.search.query.scope import Searcher
 from kuhcrawl.search.text import stems, terms, words
 from kuhcrawl.store import Store, reaching_mongo
-
-__all__ = ["bar", "barred", "suggest", "unbar"]
 
 MAX_SUGGESTIONS, MAX_COMPLETIONS, MAX_FRESH = 8, 2, 3
 MAX_LETTERS, MAX_WORDS = 200, 8
@@ -34,7 +32,7 @@ def suggest(
     plain = tuple(map(words.plain, typed))
     query = EngineQuery(plain, "prefix", ("typed",), limit=MAX_SUGGESTIONS + 4, retrieve=_RETRIEVED)
     with reaching_mongo():
-        scope = Scope.public(store).narrowed(chain(*chosen.values()))
+        scope = Searcher.public(store).narrowed(chain(*chosen.values()))
         best, newest = scope.ask([query, replace(query, sort=("arrived",), limit=MAX_FRESH + 1)])
         phrases = tuple(barred(store))
     good = _titles(best.documents, plain, phrases)

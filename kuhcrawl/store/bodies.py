@@ -6,9 +6,10 @@ from typing import cast
 
 from pymongo import ReplaceOne
 
+from kuhcrawl.clock import now
 from kuhcrawl.model.pages import BodyRecord
 from kuhcrawl.store.connection import Store
-from kuhcrawl.visit import Visit, now
+from kuhcrawl.visit import Visit
 
 if sys.version_info >= (3, 14):
     from compression import zstd

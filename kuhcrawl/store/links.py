@@ -6,20 +6,21 @@ picks sites by it, so that a site with a million links is one candidate, not a m
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import cast
 
 from pymongo import UpdateOne
 
 from kuhcrawl.model import Document
-from kuhcrawl.model.links import LinkRecord, YieldRecord
+from kuhcrawl.model.links import ForeignText, LinkRecord, YieldRecord
 from kuhcrawl.model.sites import SiteRecord
 from kuhcrawl.policy.score import SEED_SCORE
-from kuhcrawl.store import sites
+from kuhcrawl.store import changes, sites
 from kuhcrawl.store.connection import Store
-from kuhcrawl.store.slicing import distinct_in, find_in
-from kuhcrawl.store.writing import insert_missing, write_all
+from kuhcrawl.store.writing import distinct_in, find_in, insert_missing, update_in, write_all
 
 _MERGE_SORT_LIMIT = 200  # MongoDB reads an index in sorted order for up to so many values of `$in`.
+MAX_OWN_TEXTS, MAX_FOREIGN_TEXTS = 6, 32  # Each other site has one text.
 
 
 def get(store: Store, key: str) -> LinkRecord | None:
@@ -131,3 +132,46 @@ def take_uncounted(store: Store, keys: Iterable[str]) -> set[str]:
 def add_yields(store: Store, yields: dict[str, Counter[str]]) -> None:
     operations = [UpdateOne({"_id": shape}, {"$inc": dict(counts)}, upsert=True) for shape, counts in yields.items()]
     write_all(store.db.yields, operations)
+
+
+@dataclass(slots=True)
+class News:
+    """What a batch of pages says of one stored link."""
+
+    texts: list[str] = field(default_factory=list)
+    foreign_texts: list[ForeignText] = field(default_factory=list)
+    inlinks: int = 0
+
+
+def add_texts(store: Store, news: Mapping[str, News]) -> None:
+    """Store what the links with these keys lack, and have the pages that it concerns indexed again.
+
+    The links are read first, because an update by `_id` alone costs MongoDB a third of one with a further condition.
+    Two workers may therefore both add one text, which does no harm.
+    """
+    stored = find_in(store.db.links, "_id", news, ["texts", "foreign_texts.site", "inlinks"])
+    updates = {link["_id"]: update for link in stored if (update := _text_update(link, news[link["_id"]]))}
+    write_all(store.db.links, [UpdateOne({"_id": key}, update) for key, update in updates.items()])
+    update_in(store.db.pages, "_id", updates, {"$set": changes.token()}, {"state": "live"})
+
+
+def _text_update(link: Document, news: News) -> Document:
+    """It is empty if the link has all of the news, or no room for it."""
+    own, foreign = link.get("texts", ()), link.get("foreign_texts", ())
+    sites = {text["site"] for text in foreign}
+    pushed: Document = {}
+    if len(own) < MAX_OWN_TEXTS and (texts := [text for text in dict.fromkeys(news.texts) if text not in own]):
+        pushed["texts"] = {"$each": texts, "$slice": MAX_OWN_TEXTS}
+    by_site = {text["site"]: text for text in news.foreign_texts if text["site"] not in sites}
+    if len(foreign) < MAX_FOREIGN_TEXTS and by_site:
+        pushed["foreign_texts"] = {"$each": list(by_site.values()), "$slice": MAX_FOREIGN_TEXTS}
+    update: Document = {"$push": pushed} if pushed else {}
+    if news.inlinks > link.get("inlinks", 0):
+        update["$max"] = {"inlinks": news.inlinks}
+    return update
+
+
+def own_texts(store: Store, keys: Iterable[str]) -> dict[str, list[str]]:
+    """What the pages of its own site call each of these keys, the earliest text first."""
+    found = find_in(store.db.links, "_id", keys, ["texts"], {"texts": {"$exists": True}})
+    return {link["_id"]: link["texts"] for link in found}

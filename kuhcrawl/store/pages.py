@@ -1,21 +1,27 @@
-"""The `pages` collection. `ingest.pages` decides what is written to it."""
+"""The `pages` collection, to which `ingest.pages` decides what is written, and the `marks` of their texts.
 
-from collections.abc import Iterable, Iterator, Sequence
+`marks` has, for each fingerprint of a text, the key of the one page that has claimed it. The mark is the `_id`, so it
+is unique on a sharded cluster too. `ingest.duplicates` says what a claim means.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from pymongo import UpdateOne
+from pymongo import DeleteOne, UpdateOne, WriteConcern
+from pymongo.collection import Collection
+from pymongo.errors import BulkWriteError
 
+from kuhcrawl.clock import now
 from kuhcrawl.model import Document
 from kuhcrawl.model.pages import PageRecord
-from kuhcrawl.store import changes, marks
+from kuhcrawl.store import changes
 from kuhcrawl.store.connection import Store
-from kuhcrawl.store.slicing import distinct_in, find_in, update_in
-from kuhcrawl.store.writing import write_all
-from kuhcrawl.visit import now
+from kuhcrawl.store.writing import distinct_in, find_in, taken_ids, update_in, write_all
 
 # These fields are left out rather than stored as null, most of them because they have sparse indexes.
 _ABSENT_IF_NONE = ("marks", "original", "joined", "misses", "retry_seconds", "skip_dedupe")
+Claim = tuple[int, str]  # A mark and a page's key.
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ def write(store: Store, writes: Sequence[Write]) -> None:
 
 
 def replace(store: Store, page: PageRecord) -> None:
-    _release_marks(store, [page["_id"]])
+    _release_marks_of(store, [page["_id"]])
     store.db.pages.replace_one({"_id": page["_id"]}, {**page, **changes.token()})
 
 
@@ -73,14 +79,14 @@ def expire(store: Store) -> bool:
         # Their duplicates are fetched and read again at once, so that one of them can take over.
         read_again = {"$set": {"next_visit": now()}, "$unset": {"etag": "", "modified": "", "body_hash": ""}}
         store.db.pages.update_many({"original": {"$in": keys}}, read_again)
-        _release_marks(store, keys)
+        _release_marks_of(store, keys)
         store.db.pages.update_many(match | {"_id": {"$in": keys}}, _update(expired, changes.token()))
     return found
 
 
 def mark_gone(store: Store, keys: list[str], reason: str) -> None:
     gone = PageRecord(state="gone", reason=reason, marks=None, original=None, duplicate_of=None, joined=None)
-    _release_marks(store, keys)
+    _release_marks_of(store, keys)
     update_in(store.db.pages, "_id", keys, _update(gone, changes.token()), {"state": {"$ne": "gone"}})
 
 
@@ -98,9 +104,9 @@ def next_readable(store: Store, site: str | None, except_version: int | None, af
     return cast(list[PageRecord], list(store.db.pages.find(match, sort=[("_id", 1)], limit=n)))
 
 
-def _release_marks(store: Store, keys: list[str]) -> None:
+def _release_marks_of(store: Store, keys: list[str]) -> None:
     held = {key: page.get("marks") for key, page in find(store, keys, ["marks"]).items()}
-    marks.release(store, marks.pairs(held))
+    release_marks(store, claims_of(held))
 
 
 def _readable(site: str | None, except_version: int | None) -> Document:
@@ -127,3 +133,36 @@ def _update(fields: PageRecord, token: Document) -> Document:
     absent = {name: "" for name in _ABSENT_IF_NONE if fields.get(name, "") is None}
     present = {name: value for name, value in fields.items() if name not in absent and name != "_id"}
     return {"$set": present | token, "$unset": absent}
+
+
+def claimants(store: Store, marks: Iterable[int]) -> dict[int, str]:
+    return {claim["_id"]: claim["page"] for claim in find_in(store.db.marks, "_id", marks)}
+
+
+def claim_marks(store: Store, claims: Iterable[Claim]) -> set[str]:
+    """Claim the marks up to the first that is taken. Returns the keys of the pages that have not got all of theirs.
+
+    Every worker claims in ascending order. So of two that want some of the same marks, one gets none of those.
+    """
+    records = [{"_id": mark, "page": key} for mark, key in sorted(claims)]
+    try:
+        if records:
+            _marks_unjournaled(store).insert_many(records)
+    except BulkWriteError as error:
+        return {str(record["page"]) for record in records[min(taken_ids(error)) :]}
+    return set()
+
+
+def release_marks(store: Store, claims: Iterable[Claim]) -> None:
+    """A mark that another page has claimed meanwhile stays with that page."""
+    write_all(_marks_unjournaled(store), [DeleteOne({"_id": mark, "page": key}) for mark, key in claims])
+
+
+def claims_of(marks_by_key: Mapping[str, Iterable[int] | None]) -> set[Claim]:
+    return {(mark, key) for key, marks in marks_by_key.items() for mark in marks or ()}
+
+
+def _marks_unjournaled(store: Store) -> Collection[Document]:
+    """The write that closes a page's task waits for the journal, and a visit that is repeated claims again."""
+    options = store.db.write_concern.document | {"j": False}
+    return store.db.get_collection("marks", write_concern=WriteConcern(**options))

@@ -11,8 +11,7 @@ from kuhcrawl.model.feeds import EntryRecord
 from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.model.pictures import PictureRecord
 from kuhcrawl.store.connection import Store
-from kuhcrawl.store.slicing import find_in, update_in
-from kuhcrawl.store.writing import write_all
+from kuhcrawl.store.writing import find_in, update_in, write_all
 
 MAX_NAMED_BY = 20
 

@@ -5,14 +5,15 @@ import json
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from typing import cast
 
 from pymongo.errors import DuplicateKeyError
 
+from kuhcrawl.clock import now
 from kuhcrawl.model import Document
 from kuhcrawl.model.runs import Arguments, RunRecord
 from kuhcrawl.store.connection import Store
-from kuhcrawl.visit import now
 
 ALL = "*"
 SEEDS_SHOWN = 100
@@ -125,3 +126,8 @@ def count_today(store: Store, fetches: int = 0) -> int:
         {"_id": "today"}, [{"$set": {"day": day, "fetches": total}}], upsert=True, return_document=True
     )
     return int((today or {})["fetches"])
+
+
+def system_ping_finished(store: Store, since: datetime) -> bool:
+    """Whether a poll of all feeds has ended since then."""
+    return bool(store.db.runs.find_one({"spider": "feeds", "arguments.all": True, "finished_at": {"$gte": since}}))

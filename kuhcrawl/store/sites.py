@@ -1,4 +1,4 @@
-"""The `sites` collection: what operators have decided about each publisher, and what the crawl knows of it."""
+"""The `sites` collection: what operators have decided about each publisher, its counts, its track and its profiles."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,16 +8,16 @@ from typing import cast
 from pymongo import UpdateOne
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.model import Document
-from kuhcrawl.model.sites import SiteRecord, SiteRules
+from kuhcrawl.model.sites import ProfilePage, ProfileRecord, SiteRecord, SiteRules
 from kuhcrawl.store.connection import Store
-from kuhcrawl.store.slicing import distinct_in, find_in
-from kuhcrawl.store.writing import write_all
-from kuhcrawl.visit import now
+from kuhcrawl.store.writing import distinct_in, find_in, update_in, write_all
 
 # The `$setOnInsert` of every write that may create a site.
 NEW: Document = {"track": "slow", "profiles": []}
 RULES = ("blocked", "approved", "threshold", "delay", "include", "exclude", "preference", "render")
+MAX_PROFILES = 50
 
 
 def get(store: Store, names: Iterable[str], fields: Sequence[str] | None = None) -> dict[str, SiteRecord]:
@@ -110,3 +110,73 @@ def count_content(store: Store, name: str) -> Document:
         steps: list[Document] = [{"$match": {"site": name}}, {"$sortByCount": "$state"}]
         counts[collection] = {row["_id"]: row["count"] for row in store.db[collection].aggregate(steps)}
     return counts
+
+
+def set_realtime(store: Store, names: Iterable[str], pinged_until: datetime | None = None) -> None:
+    fields = {"track": "realtime", "pinged_until": pinged_until} if pinged_until else {"track": "realtime"}
+    first = {name: value for name, value in NEW.items() if name != "track"}
+    change = {"$set": fields, "$setOnInsert": first}
+    write_all(store.db.sites, [UpdateOne({"_id": name}, change, upsert=True) for name in set(names)])
+
+
+def set_slow(store: Store, names: Iterable[str]) -> None:
+    """A site whose last ping still counts stays as it is."""
+    change = {"$set": {"track": "slow"}, "$unset": {"pinged_until": ""}}
+    update_in(store.db.sites, "_id", names, change, {"pinged_until": {"$not": {"$gt": now()}}})
+
+
+def with_fresh_feed(store: Store, names: Iterable[str]) -> set[str]:
+    return distinct_in(store.db.feeds, "site", names, {"fresh": True})
+
+
+def with_expired_ping(store: Store, limit: int) -> list[str]:
+    return [site["_id"] for site in store.db.sites.find({"pinged_until": {"$lte": now()}}, ["_id"], limit=limit)]
+
+
+def forget_expired_pings(store: Store, names: list[str]) -> None:
+    match = {"_id": {"$in": names}, "pinged_until": {"$lte": now()}}
+    store.db.sites.update_many(match, {"$unset": {"pinged_until": 1}})
+
+
+def delete_empty(store: Store, names: list[str]) -> None:
+    """Delete those of these sites that are slow, have no feed, and of which nothing else is known."""
+    with_feeds = store.db.feeds.distinct("site", {"site": {"$in": names}})
+    fields = {"$map": {"input": {"$objectToArray": "$$ROOT"}, "in": "$$this.k"}}
+    is_empty = {**NEW, "$expr": {"$setIsSubset": [fields, ["_id", *NEW]]}}
+    store.db.sites.delete_many({"_id": {"$in": names, "$nin": with_feeds}, **is_empty})
+
+
+def add_profiles(store: Store, found: Mapping[str, Sequence[ProfileRecord]]) -> None:
+    """Add profiles by site, unless the site has them already or has no room for more."""
+    operations = []
+    for site, profiles in found.items():
+        operations.append(UpdateOne({"_id": site}, {"$setOnInsert": NEW}, upsert=True))
+        for profile in profiles:
+            room = {"profiles.key": {"$ne": profile["key"]}, f"profiles.{MAX_PROFILES - 1}": {"$exists": False}}
+            operations.append(UpdateOne({"_id": site, **room}, {"$push": {"profiles": profile}}))
+    if operations:
+        store.db.sites.bulk_write(operations)
+
+
+def profile_pages(store: Store, keys: list[str]) -> dict[str, ProfilePage]:
+    """What the pages of these profiles said, for those that were read."""
+    found = find_in(store.db.profile_pages, "_id", keys)
+    return {page["_id"]: ProfilePage(names=page["names"], feed=page["feed"]) for page in found}
+
+
+def claimed_profiles(store: Store, keys: Sequence[str]) -> set[str]:
+    """Those of `keys` that some site names as its profile."""
+    found = find_in(store.db.sites, "profiles.key", keys, ["profiles.key"])
+    return {profile["key"] for site in found for profile in site["profiles"]}.intersection(keys)
+
+
+def confirm_profile(store: Store, key: str, names: list[str], feed: str | None) -> None:
+    """A profile's page was read: it links to the sites `names`, and has this feed."""
+    store.db.profile_pages.replace_one({"_id": key}, {"names": names, "feed": feed}, upsert=True)
+    operations = []
+    for site in store.db.sites.find({"profiles.key": key}, ["_id"]):
+        fields: Document = {"profiles.$.links_back": site["_id"] in names}
+        if feed:
+            fields["profiles.$.feed"] = feed
+        operations.append(UpdateOne({"_id": site["_id"], "profiles.key": key}, {"$set": fields}))
+    write_all(store.db.sites, operations)

@@ -16,7 +16,6 @@ from kuhcrawl.urls.keys import host, origin
 MAX_URL_LENGTH = 2048
 MAX_SEGMENTS = 16
 MAX_PARAMETERS = 12
-
 _NOT_HTML = re.compile(
     r"\.(?:7z|aac|apk|avi|avif|bin|bmp|bz2|css|csv|deb|dmg|docx?|eps|epub|exe|flac|flv|gif|gz|ico|ics|iso|jar|jpe?g"
     r"|m4[av]|mkv|mov|mp[34]|mpe?g|msi|od[pst]|og[agv]|opus|pdf|png|pptx?|ps|psd|rar|rpm|rtf|svg|swf|tar|tgz|tiff?"
@@ -63,7 +62,7 @@ def matches(patterns: Iterable[str], url: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Scope:
+class Patterns:
     """The part of the web that an operator wants."""
 
     tlds: tuple[str, ...] = ()

@@ -15,8 +15,7 @@ from kuhcrawl.frontier import health as frontier_health
 from kuhcrawl.search.index import health as search_health
 from kuhcrawl.search.index import indexer
 from kuhcrawl.search.index.connection import engine_name
-from kuhcrawl.store import Store, reaching_mongo
-from kuhcrawl.store.maintenance import reports
+from kuhcrawl.store import Store, reaching_mongo, reports
 
 router = APIRouter(include_in_schema=False)
 

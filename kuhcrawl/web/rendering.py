@@ -14,11 +14,11 @@ from babel.numbers import format_decimal
 from fastapi import Depends, Request, Response
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.errors import BadInput
 from kuhcrawl.search.query.request import languages as searched_languages
 from kuhcrawl.store import Store
 from kuhcrawl.terminal import plain
-from kuhcrawl.visit import now
 from kuhcrawl.web import languages
 
 MAX_AGE = 150

@@ -15,7 +15,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 from kuhcrawl.analysis import export, render
 from kuhcrawl.analysis.report import report
-from kuhcrawl.store.maintenance import reports
+from kuhcrawl.store import reports
 from tests.conftest import ROOT
 from tests.zoo import FORMULA
 

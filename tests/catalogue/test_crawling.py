@@ -7,9 +7,10 @@ from datetime import timedelta
 from kuhcrawl import urls
 from kuhcrawl.catalogue import link_check, review, sources, tags
 from kuhcrawl.catalogue.fetching import Login
+from kuhcrawl.clock import now
 from kuhcrawl.extract.page import read_page
-from kuhcrawl.store.catalogue import listings
-from kuhcrawl.visit import Task, Visit, now
+from kuhcrawl.store import listings
+from kuhcrawl.visit import Task, Visit
 from tests.catalogue.samples import csv_file, gif, row, rss_file, xml_file
 from tests.loopback import Reply, html, redirect
 

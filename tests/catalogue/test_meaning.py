@@ -11,7 +11,7 @@ from kuhcrawl.extract.catalogue.terms import read_terms
 from kuhcrawl.extract.vocabulary import Expansions, starter
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.suggest import suggest
-from kuhcrawl.store.catalogue.topics import expansions
+from kuhcrawl.store.topics import expansions
 from tests.catalogue.samples import HEADER, csv_file, row, table
 
 CONCORDE = "Mit der Concorde fliegen"

@@ -9,7 +9,7 @@ import pytest
 from kuhcrawl.catalogue import review, sources, workbook
 from kuhcrawl.errors import BadInput
 from kuhcrawl.extract.catalogue import read_catalogue
-from kuhcrawl.store.catalogue import deliveries
+from kuhcrawl.store import listings
 from tests.catalogue.samples import HEADER, csv_file, gif, row, rss_file, saved, table, xml_file
 
 
@@ -100,19 +100,21 @@ def test_a_doubtful_file_changes_nothing_without_an_editor_even_for_a_trusted_so
     assert live() == ["Dachs"]
 
 
-@pytest.mark.parametrize(("step", "expected"), [("latest", ["Dachs", "Igel"]), ("finish", ["Fuchs", "Igel"])])
+@pytest.mark.parametrize(
+    ("step", "expected"), [("latest_delivery", ["Dachs", "Igel"]), ("finish_publishing", ["Fuchs", "Igel"])]
+)
 def test_an_interrupted_approval_publishes_all_or_nothing(store, publish, live, monkeypatch, step, expected):
     def die(*_):
         raise KeyboardInterrupt
 
     publish(table("Igel", "Dachs"))
     review.receive(store, "zoo", table("Igel", "Fuchs"), "f")
-    [delivery] = deliveries.find(store, "zoo", "waiting")
+    [delivery] = listings.find_deliveries(store, "zoo", "waiting")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(deliveries, step, die)
-        deliveries.publish(store, delivery, deliveries.difference(store, delivery))
+        patch.setattr(listings, step, die)
+        listings.publish(store, delivery, listings.difference(store, delivery))
     assert live() == ["Dachs", "Igel"]
-    deliveries.finish(store, "zoo")
+    listings.finish_publishing(store, "zoo")
     assert live() == expected
 
 

@@ -6,8 +6,7 @@ from click.testing import CliRunner
 from kuhcrawl.cli.editing.source import import_command, source_command
 from kuhcrawl.cli.editing.topics import topics_command
 from kuhcrawl.moderation.undo import undo
-from kuhcrawl.store.catalogue import topics
-from kuhcrawl.store.moderation import audit
+from kuhcrawl.store import audit, topics
 from tests.catalogue.samples import table
 
 

@@ -5,7 +5,7 @@ import json
 from datetime import timedelta
 
 from benchmarks.discovery import breadth_first, feeds_on, generate
-from kuhcrawl.visit import now
+from kuhcrawl.clock import now
 from tests.crawl.sites import flat, last_run, page, states
 from tests.loopback import Reply, redirect
 

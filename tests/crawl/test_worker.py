@@ -9,12 +9,11 @@ from scrapy.settings import Settings
 
 from kuhcrawl import urls
 from kuhcrawl.crawl.run.planner import Planner
-from kuhcrawl.crawl.run.writer import Writer
+from kuhcrawl.crawl.run.writer import FrontierWriter
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.ingest import steps
 from kuhcrawl.store import runs
-from kuhcrawl.store.bundles import Bundles
-from kuhcrawl.store.tasks import Tasks
+from kuhcrawl.store.tasks import Bundles, Tasks
 from kuhcrawl.visit import Task, Visit
 from spiders.drill import DrillSpider
 from tests.conftest import crawl_command
@@ -41,7 +40,7 @@ def fetched(spider, url, links=(), epoch=0):
 def test_a_batch_that_is_written_again_counts_once(store, monkeypatch, after):
     spider, _ = drill()
     owner, name = (Tasks, "close") if after == "closing" else (runs, "add_counts")
-    step, writer = getattr(owner, name), Writer(spider)
+    step, writer = getattr(owner, name), FrontierWriter(spider)
     batch = [fetched(spider, "http://a.example/", ["/a", "http://far.example/"])]
 
     def done_but_unanswered(*arguments, **options):
@@ -73,7 +72,7 @@ def test_a_drill_reads_each_key_once_and_a_spent_run_is_not_recounted(store, mon
     for name in ("count_done", "counted_keys", "count_paid"):
         spy(name)
     spider, planner = drill(limit=6)
-    writer = Writer(spider)
+    writer = FrontierWriter(spider)
     for epoch in range(5):
         planner.step()
         writer.write([fetched(spider, f"http://a.example/{'x' * epoch}", [f"/{'x' * (epoch + 1)}"], epoch)])
@@ -109,7 +108,7 @@ def test_ctrl_c_during_start_up_prints_no_traceback(spawn, store, tmp_path):
 
 def test_a_drill_that_dies_while_it_chooses_an_epoch_loses_no_link_and_fetches_none_twice(store, monkeypatch):
     spider, planner = drill(threshold=4)
-    writer = Writer(spider)
+    writer = FrontierWriter(spider)
     planner.step()
     writer.write([fetched(spider, "http://a.example/", ["/", "/a", "/b"])])
 

@@ -11,10 +11,10 @@ import pytest
 import requests
 
 from kuhcrawl import spider_names
+from kuhcrawl.clock import now
 from kuhcrawl.daemon import nodes, timetable
-from kuhcrawl.daemon.scheduler import Scheduler
+from kuhcrawl.daemon.scheduler import JobScheduler
 from kuhcrawl.errors import Unreachable
-from kuhcrawl.visit import now
 from tests.conftest import ROOT
 from tests.loopback import Reply, html
 from tests.waiting import free_port, until
@@ -78,7 +78,7 @@ def test_two_nodes_share_one_run_and_every_spider_runs_from_the_egg(store, web, 
     sites = [web.site(f"zoo{number}.example", {"*": page}, f"127.0.1.{number}") for number in (1, 2, 3)]
     line = f"0 3 * * * drill seed='{' '.join(site.url() for site in sites)}' threshold=25 workers=2"
     dead = f"http://kuh:s3cr3t@127.0.0.1:{free_port()}"
-    scheduler = Scheduler(
+    scheduler = JobScheduler(
         replace(store, config=replace(store.config, timetable=(line,), scrapyd_nodes=(dead, *cluster)))
     )
     for days in range(3):
@@ -114,7 +114,7 @@ def test_a_job_that_no_node_takes_is_tried_again_soon(store):
     settings = replace(
         store.config, timetable=("0 3 * * * recrawl",), scrapyd_nodes=(f"http://127.0.0.1:{free_port()}",)
     )
-    scheduler, later = Scheduler(replace(store, config=settings)), now() + timedelta(days=1)
+    scheduler, later = JobScheduler(replace(store, config=settings)), now() + timedelta(days=1)
     scheduler.tick(now())
     scheduler.tick(later)
     assert later < store.db.jobs.find_one()["due"] <= later + timedelta(minutes=1)

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kuhcrawl.clock import now
 from kuhcrawl.config import Config
 from kuhcrawl.daemon import timetable
-from kuhcrawl.daemon.scheduler import Scheduler
+from kuhcrawl.daemon.scheduler import JobScheduler
 from kuhcrawl.errors import BadInput
-from kuhcrawl.visit import now
 from tests.waiting import until
 
 
@@ -62,7 +62,7 @@ def test_two_schedulers_start_a_job_once_and_never_on_top_of_itself(store, web, 
     caplog.set_level("INFO", "kuhcrawl")
     site = web.site("zoo.example", {"/": "<title>Zoo</title>"})
     store = replace(store, config=replace(store.config, timetable=(f"0 3 * * * drill seed={site.url()}",)))
-    first, second, start = Scheduler(store), Scheduler(store), now()
+    first, second, start = JobScheduler(store), JobScheduler(store), now()
 
     def tick(days, *schedulers):
         for scheduler in schedulers:

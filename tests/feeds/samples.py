@@ -5,9 +5,10 @@ from datetime import timedelta
 from email.utils import format_datetime
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.feeds import discovery, polls
-from kuhcrawl.model import FeedLink
-from kuhcrawl.visit import Task, Visit, now
+from kuhcrawl.model.extracted import FeedLink
+from kuhcrawl.visit import Task, Visit
 
 START = now()
 

@@ -4,15 +4,15 @@ from email.utils import format_datetime
 import pytest
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.feeds import discovery, entries, pings, polls, tracks
-from kuhcrawl.model import FeedLink, Page
+from kuhcrawl.model.extracted import FeedLink, Page
 from kuhcrawl.moderation.explain import explain
 from kuhcrawl.policy import polling
 from kuhcrawl.search.index import indexer
-from kuhcrawl.store import feeds
-from kuhcrawl.store.feeds import pings as stored_pings
-from kuhcrawl.store.search import documents
-from kuhcrawl.visit import Task, Visit, now
+from kuhcrawl.store import changes, feeds
+from kuhcrawl.store import pings as stored_pings
+from kuhcrawl.visit import Task, Visit
 from tests.feeds.samples import feed, item, poll, posts, rss, states, track
 
 A, B = "http://a.example", "http://b.example"
@@ -43,7 +43,7 @@ def test_entries_are_inserted_updated_and_kept(store):
 
 
 def hurried(store):
-    return {key for change in documents.urgent_changes(store, 10) for key in change.keys}
+    return {key for change in changes.urgent(store, 10) for key in change.keys}
 
 
 def test_any_poll_hurries_the_posts_of_a_feed_whose_ping_waits(store):

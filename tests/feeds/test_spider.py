@@ -1,11 +1,11 @@
 import json
 import signal
 
+from kuhcrawl.clock import now
 from kuhcrawl.feeds import discovery, pings, tracks
-from kuhcrawl.model import FeedLink
+from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.search.query import Query, search
-from kuhcrawl.store.feeds.pings import waiting
-from kuhcrawl.visit import now
+from kuhcrawl.store.pings import waiting
 from tests.conftest import crawl_command
 from tests.feeds.samples import feed, item, posts, rss, states, track
 from tests.loopback import Reply, html, redirect

@@ -2,10 +2,11 @@
 
 from datetime import timedelta
 
+from kuhcrawl.clock import now
 from kuhcrawl.ingest import revisits
 from kuhcrawl.policy import polling
 from kuhcrawl.store import feeds
-from kuhcrawl.visit import Task, Visit, now
+from kuhcrawl.visit import Task, Visit
 
 
 def test_the_wait_for_a_page_doubles_with_each_outage_and_starts_over_after_an_answer(store):

@@ -5,9 +5,9 @@ from datetime import timedelta
 
 import redis
 
+from kuhcrawl.clock import now
 from kuhcrawl.frontier import single
 from kuhcrawl.moderation import sites
-from kuhcrawl.visit import now
 from tests.conftest import crawl_command
 from tests.crawl.sites import flat, last_run
 from tests.waiting import until

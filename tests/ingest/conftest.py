@@ -6,11 +6,12 @@ from datetime import timedelta
 import pytest
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.ingest import steps
 from kuhcrawl.ingest.batch import PageStorage
 from kuhcrawl.net.addresses import HostsFile
-from kuhcrawl.visit import Task, Visit, now
+from kuhcrawl.visit import Task, Visit
 
 
 class Run:

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kuhcrawl.clock import now
 from kuhcrawl.extract import directives
 from kuhcrawl.search.index import indexer
 from kuhcrawl.search.query import Query, search, snippets
-from kuhcrawl.visit import now
 from tests.extract.page.making import html, prose, stored
 
 JUNE = datetime(2030, 6, 25, 23, tzinfo=UTC)

@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 
 from kuhcrawl.ingest import pages
-from kuhcrawl.store import marks, migrations, sites
+from kuhcrawl.store import migrations, sites
+from kuhcrawl.store import pages as stored_pages
 from kuhcrawl.store.migrations import m014_marks
 from tests.extract.page.making import html, prose, save, stored
 
@@ -74,19 +75,19 @@ def claimed(store):
 
 
 def listed(store):
-    return marks.pairs({page["_id"]: page.get("marks") for page in store.db.pages.find()})
+    return stored_pages.claims_of({page["_id"]: page.get("marks") for page in store.db.pages.find()})
 
 
 @pytest.mark.parametrize("text", [STORY, EDITED])
 def test_the_worker_that_claims_second_steps_back_with_its_duplicates(store, monkeypatch, text):
-    claim = marks.claim
+    claim = stored_pages.claim_marks
 
     def overtaken(*arguments):
-        monkeypatch.setattr(marks, "claim", claim)
+        monkeypatch.setattr(stored_pages, "claim_marks", claim)
         save(store, {A: html(STORY)})
         return claim(*arguments)
 
-    monkeypatch.setattr(marks, "claim", overtaken)
+    monkeypatch.setattr(stored_pages, "claim_marks", overtaken)
     assert save(store, {B: html(text), C: html(text), B + "2": html(prose("other"))}) == [*["duplicate"] * 2, "live"]
     assert groups(store) == {A: "live", B: A, C: A, B + "2": "live"}
     assert claimed(store) == listed(store)

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from kuhcrawl.ingest import pages
-from kuhcrawl.store import bad_answers, bodies
+from kuhcrawl.store import bodies, revisits
 from tests.extract.page.making import html, prose, stored
 
 SITE = {f"http://zoo.example/animal-{n}": html(prose(n, 2), title=f"Animal {n}") for n in range(10)}
@@ -41,10 +41,10 @@ def test_a_site_that_is_out_of_order_keeps_its_pages_for_a_week(store, run_on, f
         assert content(store) == before
         due = run.record["started_at"] + timedelta(days=1, seconds=1)
         assert store.db.pages.distinct("next_visit") == [due]
-    assert [(outage["site"], outage["pages"]) for outage in bad_answers.outages(store)] == [("zoo.example", 10)]
+    assert [(outage["site"], outage["pages"]) for outage in revisits.outages(store)] == [("zoo.example", 10)]
 
     run_on(8).fetch(broken)
-    assert (shown(store), bad_answers.outages(store)) == (set(), [])
+    assert (shown(store), revisits.outages(store)) == (set(), [])
     run_on(9).fetch(SITE, together=True)
     assert shown(store) == set(SITE)
 
@@ -85,7 +85,7 @@ def test_a_few_pages_that_go_or_change_are_believed_wherever_they_come_in_the_ru
     answers = SITE | dict.fromkeys(URLS[:3], 410) | {URLS[5]: html(["Short news."], title="News")}
     run_on(1).fetch({url: answers[url] for url in order(URLS)})
     assert shown(store) == set(URLS[3:]) - {URLS[5]}
-    assert (stored(store, URLS[5])["title"], bad_answers.outages(store)) == ("News", [])
+    assert (stored(store, URLS[5])["title"], revisits.outages(store)) == ("News", [])
 
 
 def test_a_wall_replaces_no_page_even_if_it_is_the_only_one(store, run_on):

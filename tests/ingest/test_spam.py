@@ -5,7 +5,7 @@ import pytest
 
 from kuhcrawl.errors import BadInput
 from kuhcrawl.moderation import spam
-from kuhcrawl.store.moderation import verdicts
+from kuhcrawl.store import spam as stored_spam
 from tests.extract.page.making import html, prose, read, save, stored
 
 STORY = prose("story")
@@ -81,7 +81,7 @@ def test_verdicts_override_the_rules_and_outlast_a_crawl(store):
     assert (outcome.change.subject, outcome.stored, outcome.changed) == ("b.example", 2, 1)
     assert [stored(store, url)["state"] for url in web] == save(store, web) == ["live", "spam", "live", "live"]
     spam.give(store, "http://a.example/1", None)
-    assert {page["reason"] for page in verdicts.flagged(store, None, 10)} == {"editor", "keyword_stuffing"}
+    assert {page["reason"] for page in stored_spam.flagged(store, None, 10)} == {"editor", "keyword_stuffing"}
 
 
 def pitch(seed):

@@ -23,11 +23,6 @@ class Level:
 OFF = ["microdata.MicrodataPipeline", "geo.GeoPipeline", "bk.BkPipeline", "dedupe.DedupePipeline"]
 ITEM_PIPELINES = ITEM_PIPELINES | {f"pipelines.{name}": None for name in OFF} | {"own_settings.Level": 150}
 """
-AS_RELEASED = {
-    "pipelines.extract.ExtractPipeline": 100,
-    "pipelines.store.StorePipeline": 200,
-    "pipelines.export.ExportPipeline": 900,
-}
 
 
 def summary(store):
@@ -51,10 +46,6 @@ def test_steps_can_be_switched_off_and_own_fields_outlast_a_new_reading(web, cra
     assert json.loads(cli("reextract", "--json").stdout)["changed"] == 2
     assert summary(store) == everything
     assert [page["fields"] for page in store.db.pages.find()] == [{"level": "easy"}] * 2
-
-    store.db.pages.delete_many({})
-    crawl("drill", "-s", f"ITEM_PIPELINES={json.dumps(AS_RELEASED)}", seed=site.url())
-    assert summary(store) == everything
 
 
 def test_a_parked_site_stays_in_the_results_and_unchanged_pages_are_not_read(web, crawl, store):

@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 from kuhcrawl import urls
-from kuhcrawl.model import Place
+from kuhcrawl.clock import now
+from kuhcrawl.model.extracted import Place
 from kuhcrawl.search.index import indexer
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.store import changes
-from kuhcrawl.visit import now
 
 
 class Engine:

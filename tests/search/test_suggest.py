@@ -1,7 +1,8 @@
 import json
 
+from kuhcrawl.search.barred import bar, unbar
 from kuhcrawl.search.index import indexer
-from kuhcrawl.search.suggest import bar, suggest, unbar
+from kuhcrawl.search.suggest import suggest
 
 HEADLINE = "Caroline Wozniacki gewinnt in Melbourne"
 

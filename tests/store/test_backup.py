@@ -5,12 +5,11 @@ from datetime import timedelta
 
 import pytest
 
+from kuhcrawl.clock import now
 from kuhcrawl.errors import BadInput
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.services import LocalServers
-from kuhcrawl.store import open_store
-from kuhcrawl.store.maintenance import backup, pruning
-from kuhcrawl.visit import now
+from kuhcrawl.store import administration, backup, open_store
 
 
 def contents(store):
@@ -90,6 +89,6 @@ def test_pruning_takes_only_old_bodies_and_old_finished_runs(store, cli):
         ]
     )
     keep_all = replace(store.config, keep_bodies_days=0, keep_runs_days=10**15)
-    assert pruning.prune(replace(store, config=keep_all)) == {"bodies": 0, "runs": 0}
+    assert administration.prune(replace(store, config=keep_all)) == {"bodies": 0, "runs": 0}
     assert json.loads(cli("prune", "--json").stdout) == {"bodies": 1, "runs": 1, "log_bytes": 0}
     assert (store.db.bodies.distinct("_id"), store.db.runs.distinct("_id")) == (["recent"], ["recent", "resident"])

@@ -8,9 +8,8 @@ import pytest
 from kuhcrawl import config
 from kuhcrawl.daemon.doctor import examine
 from kuhcrawl.errors import BadInput
-from kuhcrawl.store import open_store
+from kuhcrawl.store import backup, open_store
 from kuhcrawl.store.connection import connect
-from kuhcrawl.store.maintenance import backup
 
 
 @pytest.fixture

@@ -13,15 +13,15 @@ from pymongo.errors import BulkWriteError
 from benchmarks.faults import prose
 from benchmarks.trial_cluster import MongoCluster
 from kuhcrawl import config, urls
+from kuhcrawl.clock import now
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.ingest import pages, steps
 from kuhcrawl.ingest.batch import PageStorage
 from kuhcrawl.net.addresses import HostsFile
-from kuhcrawl.store import bodies, open_store, reaching_mongo, writing
-from kuhcrawl.store.maintenance import sharding
+from kuhcrawl.store import administration, bodies, open_store, reaching_mongo, writing
 from kuhcrawl.store.tasks import Tasks
-from kuhcrawl.visit import Task, Visit, now
+from kuhcrawl.visit import Task, Visit
 from tests.analysis.test_analysis import MANUAL, check_the_exports, check_the_report
 from tests.feeds.samples import poll, posts, rss
 from tests.loopback import html
@@ -83,9 +83,9 @@ def test_analysts_and_operators_work_through_the_router(zoo, routed, cli, tmp_pa
     before = {name: list(store.db[name].find(sort=[("_id", 1)])) for name in ("bodies", "links", "marks")}
     cli("restore", "--replace", tmp_path / "sharded.zip")
 
-    assert sharding.sharded(store.db) == set(sharding.KEYS)
+    assert administration.sharded(store.db) == set(administration.SHARD_KEYS)
     assert {name: list(store.db[name].find(sort=[("_id", 1)])) for name in before} == before
-    assert all(sharding.documents_by_shard(store.db, "marks").values())
+    assert all(administration.documents_by_shard(store.db, "marks").values())
     for query in re.findall(r"^db\..*", MANUAL, re.MULTILINE):
         assert list(eval(query, {"db": store.db, "ISODate": datetime.fromisoformat})), query
     check_the_report(store, cli, tmp_path)
@@ -99,7 +99,7 @@ def test_the_released_backup_restores_into_sharded_collections(routed, cli):
     cli("shard")
     cli("restore", BACKUP)
     assert_whole(store.db.client)
-    assert sharding.sharded(store.db) == set(sharding.KEYS)
+    assert administration.sharded(store.db) == set(administration.SHARD_KEYS)
     assert store.db.marks.count_documents({})
 
 
@@ -120,7 +120,7 @@ class Recorder(monitoring.CommandListener):
         """For each read, update and delete in a sharded collection: its name, its filter, and what `explain` takes."""
         for verb, command in self.commands:
             name = command[verb]
-            if verb == "insert" or not isinstance(name, str) or name not in sharding.KEYS:
+            if verb == "insert" or not isinstance(name, str) or name not in administration.SHARD_KEYS:
                 continue
             if verb in ("update", "delete"):
                 for each in command[f"{verb}s"]:

@@ -4,7 +4,7 @@ import pytest
 
 from kuhcrawl.errors import KuhcrawlError
 from kuhcrawl.store import migrations
-from kuhcrawl.store.locks import Lock
+from kuhcrawl.store.jobs import Lock
 
 
 def indexes(db):

@@ -110,7 +110,7 @@ def test_rules_give_reasons(url, reason):
 
 
 def test_scope():
-    scope = rules.Scope(("DK",), (), ("/forum/*.php$", "/löwe"))
+    scope = rules.Patterns(("DK",), (), ("/forum/*.php$", "/löwe"))
     paths = ("a.dk/", "a.dk.com/", "a.dk/Forum/x/y.php", "a.dk/forum/y.php5", "a.dk/l%C3%B6we")
     assert [scope.refusal(f"http://{path}") for path in paths] == [None, "out_of_scope", "excluded", None, "excluded"]
 

@@ -3,7 +3,7 @@ import re
 import requests
 
 from kuhcrawl.moderation import logins
-from kuhcrawl.store.moderation import users
+from kuhcrawl.store import users
 from tests.waiting import until
 from tests.web.conftest import Visitor
 

@@ -58,7 +58,7 @@ def remove(name: str, as_json: bool) -> None:
 @json_option
 def lists(as_json: bool) -> None:
     """Show the word lists. With --json, their words too."""
-    from kuhcrawl.store.moderation import word_lists
+    from kuhcrawl.store import word_lists
 
     found = word_lists.every(connect())
     lines = [f"{each['imported_at']:%Y-%m-%d}  {len(each['weights']):>7,} words  {each['_id']}" for each in found]

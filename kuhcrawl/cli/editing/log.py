@@ -15,7 +15,7 @@ from kuhcrawl.terminal import show, to_json
 @json_option
 def log_command(limit: int, as_json: bool) -> None:
     """Show who changed what, in the console or by a command. A change that can be undone begins with its id."""
-    from kuhcrawl.store.moderation import audit
+    from kuhcrawl.store import audit
 
     entries = audit.recent(connect(), limit)
     show(to_json(entries) if as_json else "\n".join(map(_line, entries)) or "Nothing has been changed yet.")
@@ -27,7 +27,7 @@ def log_command(limit: int, as_json: bool) -> None:
 def undo_command(entry_id: str, as_json: bool) -> None:
     """Take back a change. `kuhcrawl log` shows its ID."""
     from kuhcrawl.moderation.undo import undo
-    from kuhcrawl.store.moderation import audit
+    from kuhcrawl.store import audit
 
     store = connect()
     change = undo(store, entry_id)

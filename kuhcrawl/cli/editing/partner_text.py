@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from kuhcrawl.terminal import show
 
 if TYPE_CHECKING:
-    from kuhcrawl.catalogue.reports import Report
+    from kuhcrawl.catalogue.reports import DeliveryReport
     from kuhcrawl.catalogue.summaries import Details, Summary
 
 SHOWN = 20  # So many of each kind of change and of problem are shown.
@@ -49,7 +49,7 @@ def show_source(source: "Details") -> None:
         _show_problems(unreviewed, SHOWN)
 
 
-def show_report(report: "Report", everything: bool = False) -> None:
+def show_report(report: "DeliveryReport", everything: bool = False) -> None:
     name, limit = shlex.quote(report["source"]), None if everything else SHOWN
     show(f"Delivery {report['id']} of {report['source']}: {report['file']}, for the table {report['table']}")
     if old := report["replaces"]:
@@ -78,7 +78,7 @@ def show_report(report: "Report", everything: bool = False) -> None:
     show("It is held back, since the file looks incomplete." if report["damaged"] else outcomes[report["state"]])
 
 
-def _show_problems(report: "Report", limit: int | None) -> None:
+def _show_problems(report: "DeliveryReport", limit: int | None) -> None:
     shown: Counter[str] = Counter()
     for problem in report["problems"]:
         if not limit or shown[problem["code"]] < limit:

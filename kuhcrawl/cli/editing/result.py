@@ -163,10 +163,10 @@ def unpin(url: str | None, queries: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def list_(as_json: bool) -> None:
     """Show all that is hidden, corrected, raised, lowered or pinned, and the verdicts on what is for children."""
-    from kuhcrawl.store.moderation import pins, results
+    from kuhcrawl.store import results
 
     store = connect()
-    rules, pinned = results.recent(store), pins.every(store)
+    rules, pinned = results.recent(store), results.pins(store)
     lines = [*map(_rule_line, rules), *map(_pin_line, pinned)]
     show(to_json({"rules": rules, "pins": pinned}) if as_json else "\n".join(lines) or "No result has been changed.")
 

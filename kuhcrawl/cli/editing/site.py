@@ -87,9 +87,9 @@ def approve(site: str, revoke: bool, as_json: bool) -> None:
 @json_option
 def suggested(limit: int, as_json: bool) -> None:
     """List the sites that visitors have suggested, until they are approved, blocked or dismissed."""
-    from kuhcrawl.store.moderation import submissions
+    from kuhcrawl.store import pings
 
-    waiting = submissions.waiting(connect(), limit)
+    waiting = pings.waiting_submissions(connect(), limit)
     lines = [f"{site['at']:%Y-%m-%d}  {site['count']:>4}  {site['url']}" for site in waiting]
     show(to_json(waiting) if as_json else "\n".join(lines) or "No suggestion is waiting.")
 

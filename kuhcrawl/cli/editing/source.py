@@ -253,7 +253,7 @@ def remove(name: str, table: str | None, as_json: bool) -> None:
 def template(file: Path, language: str) -> None:
     """Write an empty workbook for partners, with a drop-down list of the topics."""
     from kuhcrawl.catalogue import workbook
-    from kuhcrawl.store.catalogue import topics
+    from kuhcrawl.store import topics
 
     write_file(file, workbook.template(topics.expansions(connect()).parents, language), ".xlsx")
 

@@ -32,7 +32,7 @@ def _verdict_command(name: str, is_spam: bool | None, summary: str) -> None:
         from kuhcrawl import urls
         from kuhcrawl.moderation import spam
         from kuhcrawl.search.index.indexer import catch_up
-        from kuhcrawl.store.moderation import audit
+        from kuhcrawl.store import audit
 
         for target in targets:  # One typing error should not leave half of them done.
             urls.parse_typed(target)
@@ -65,9 +65,9 @@ def list_command(site: str | None, limit: int, as_json: bool) -> None:
     Example: kuhcrawl spam list --site example.org
     """
     from kuhcrawl import urls
-    from kuhcrawl.store.moderation import verdicts
+    from kuhcrawl.store import spam as stored_spam
 
-    found = verdicts.flagged(connect(), site and urls.parse_site(site), limit)
+    found = stored_spam.flagged(connect(), site and urls.parse_site(site), limit)
     lines = [f"{page['reason']:<17} {page['url']}  {page['title']}" for page in found]
     show(to_json(found) if as_json else "\n".join(lines) or "No page is kept out as spam.")
 

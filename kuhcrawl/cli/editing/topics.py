@@ -34,7 +34,7 @@ def topics_command() -> None:
 def list_topics(as_json: bool) -> None:
     """Show the topic tree. With --json, the vocabulary too."""
     from kuhcrawl.catalogue.topics import tree
-    from kuhcrawl.store.catalogue.topics import expansions
+    from kuhcrawl.store.topics import expansions
 
     terms = expansions(connect())
     lines = ("  " * depth + topic for depth, topic in tree(terms))
@@ -59,7 +59,7 @@ def export(file: Path) -> None:
 def import_topics(file: Path, dry_run: bool, yes: bool, language: str, as_json: bool) -> None:
     """Show what a table changes in the tree and the vocabulary, and put it in force. `kuhcrawl undo` takes it back."""
     from kuhcrawl.catalogue import topic_changes, topics
-    from kuhcrawl.store.catalogue.topics import expansions
+    from kuhcrawl.store.topics import expansions
 
     body, store = read_file(file), connect()
     terms = topics.read(store, body, language)

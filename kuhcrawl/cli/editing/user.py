@@ -32,7 +32,7 @@ def add(name: str, password: str | None, as_json: bool) -> None:
       kuhcrawl user add editor < password.txt
     """
     from kuhcrawl.moderation import logins
-    from kuhcrawl.store.moderation import audit, users
+    from kuhcrawl.store import audit, users
 
     if password is None and sys.stdin.isatty():
         password = click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
@@ -52,7 +52,7 @@ def add(name: str, password: str | None, as_json: bool) -> None:
 def remove(name: str, as_json: bool) -> None:
     """Remove a login and end its sessions. Example: kuhcrawl user remove editor"""
     from kuhcrawl.moderation import logins
-    from kuhcrawl.store.moderation import audit
+    from kuhcrawl.store import audit
 
     store = connect()
     if not logins.remove(store, name):
@@ -65,7 +65,7 @@ def remove(name: str, as_json: bool) -> None:
 @json_option
 def list_names(as_json: bool) -> None:
     """List the logins. Example: kuhcrawl user list --json"""
-    from kuhcrawl.store.moderation import users
+    from kuhcrawl.store import users
 
     names = users.names(connect())
     show(to_json(names) if as_json else "\n".join(names))

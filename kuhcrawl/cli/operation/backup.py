@@ -8,9 +8,9 @@ import click
 from kuhcrawl import config
 from kuhcrawl.cli.common import connect, json_option
 from kuhcrawl.cli.output import writing
+from kuhcrawl.clock import now
 from kuhcrawl.errors import BadInput
 from kuhcrawl.terminal import say, show, to_json
-from kuhcrawl.visit import now
 
 
 @click.command("backup")
@@ -25,7 +25,7 @@ def backup_command(file: Path | None, as_json: bool) -> None:
     Example:
       kuhcrawl backup /backups/kuhcrawl.zip
     """
-    from kuhcrawl.store.maintenance import backup
+    from kuhcrawl.store import backup
 
     store, name = connect(), f"kuhcrawl-{now():%Y%m%d-%H%M%S}.zip"
     path = file / name if file and file.is_dir() else file or Path(name)
@@ -47,7 +47,7 @@ def restore_command(file: Path, overwrite: bool, as_json: bool) -> None:
     """
     from kuhcrawl.frontier import control
     from kuhcrawl.search.index import indexer
-    from kuhcrawl.store.maintenance import backup
+    from kuhcrawl.store import backup
 
     settings = backup.saved_settings(file)
     store = connect()

@@ -16,9 +16,9 @@ def prune_command(as_json: bool) -> None:
       KUHCRAWL_KEEP_BODIES_DAYS=30 kuhcrawl prune
     """
     from kuhcrawl import logs
-    from kuhcrawl.store.maintenance import pruning
+    from kuhcrawl.store import administration
 
     store = connect()
-    removed = {**pruning.prune(store), "log_bytes": logs.trim(store.config)}
+    removed = {**administration.prune(store), "log_bytes": logs.trim(store.config)}
     sentence = "Deleted {bodies:,} bodies, {runs:,} runs and {log_bytes:,} bytes of logs."
     show(to_json(removed) if as_json else sentence.format(**removed))

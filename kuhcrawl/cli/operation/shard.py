@@ -18,12 +18,12 @@ def shard_command(as_json: bool) -> None:
     Example:
       KUHCRAWL_MONGO_URI=mongodb://router1,router2/ kuhcrawl shard
     """
-    from kuhcrawl.store.maintenance import sharding
+    from kuhcrawl.store import administration
 
     db = connect().db
-    for name in sharding.shard_all(db):
+    for name in administration.shard_all(db):
         say(f"Sharding {name} ...")
-    counts = {name: sharding.documents_by_shard(db, name) for name in sharding.KEYS}
+    counts = {name: administration.documents_by_shard(db, name) for name in administration.SHARD_KEYS}
     if as_json:
         show(to_json(counts))
         return

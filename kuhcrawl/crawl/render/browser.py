@@ -9,7 +9,7 @@ from playwright import async_api as playwright
 from kuhcrawl import urls
 from kuhcrawl.crawl.render.tab import Fetch, Rendered, Tab
 from kuhcrawl.errors import BadInput, Refused
-from kuhcrawl.net.client import Answer
+from kuhcrawl.net.client import HttpAnswer
 
 MAX_TABS = 4
 PAGES_PER_TAB = 100  # A tab is then replaced, since scripts leak memory.
@@ -46,7 +46,7 @@ class Browser:
         self._idle: list[Tab] = []
         self._open_tabs = 0
 
-    async def render(self, url: str, answer: Answer, fetch: Fetch) -> Rendered:
+    async def render(self, url: str, answer: HttpAnswer, fetch: Fetch) -> Rendered:
         """Run the scripts of a fetched page. Raises `Refused` for a page that fails, and `BadInput` for the browser."""
         async with self._free_tabs:
             # The browser may have died of another page, so each page gets a second try.
@@ -64,7 +64,7 @@ class Browser:
         if self._driver:
             await self._driver.stop()
 
-    async def _render_once(self, url: str, answer: Answer, fetch: Fetch) -> Rendered:
+    async def _render_once(self, url: str, answer: HttpAnswer, fetch: Fetch) -> Rendered:
         tab = await self._tab_for(urls.site(url))
         is_reusable = False
         try:

@@ -20,7 +20,7 @@ from kuhcrawl.crawl.turns import unless_stopping
 from kuhcrawl.errors import BadInput, Refused
 from kuhcrawl.extract.feed import is_feed
 from kuhcrawl.frontier.single import Fetcher
-from kuhcrawl.net.client import Answer
+from kuhcrawl.net.client import HttpAnswer
 from kuhcrawl.services import extras
 from kuhcrawl.store import reaching_mongo, sites
 from kuhcrawl.visit import Task
@@ -95,7 +95,7 @@ class Rendering(Component):
             if not self.worker.rulebook.site(site).get("render"):
                 sites.set_rules(self.worker.store, site, {"render": True})
 
-    async def _render(self, url: str, served: Answer) -> str:
+    async def _render(self, url: str, served: HttpAnswer) -> str:
         try:
             self._browser = self._browser or self._new_browser()
             rendered = await self._browser.render(url, served, partial(self._resources.get, url))
@@ -122,7 +122,7 @@ class Rendering(Component):
         worker = self.worker
         return Fetcher(worker.store, worker.client, worker.clocks, worker.locator, worker.rulebook, worker.origins)
 
-    async def _send(self, page_url: str, request: ResourceRequest) -> Answer:
+    async def _send(self, page_url: str, request: ResourceRequest) -> HttpAnswer:
         def headers(url: str) -> dict[str, str]:
             """It is asked for each redirect. A page cannot use the login of another origin, nor lend it its own."""
             origin = urls.origin(url)
@@ -136,7 +136,7 @@ class Rendering(Component):
             self.worker.count(Counter({"counts.requests": 1, "counts.bytes": len(visit.body)}))
         else:
             self.worker.count(Counter({f"counts.refused/{visit.error}": 1}))
-        return Answer(visit.status, visit.headers, visit.body, visit.error)
+        return HttpAnswer(visit.status, visit.headers, visit.body, visit.error)
 
     async def _close(self) -> None:
         await self._resources.close()

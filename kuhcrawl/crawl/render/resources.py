@@ -8,7 +8,7 @@ from cachetools import TTLCache
 
 from kuhcrawl import urls
 from kuhcrawl.errors import Refused
-from kuhcrawl.net.client import Answer
+from kuhcrawl.net.client import HttpAnswer
 from kuhcrawl.policy import pace
 from kuhcrawl.urls import rules
 
@@ -27,24 +27,24 @@ class ResourceRequest:
     body: bytes
 
 
-Send = Callable[[str, ResourceRequest], Awaitable[Answer]]  # It is given the page's URL first.
+Send = Callable[[str, ResourceRequest], Awaitable[HttpAnswer]]  # It is given the page's URL first.
 _Key = tuple[str, str, str, bytes]
 
 
 class Resources:
     def __init__(self, send: Send) -> None:
         self._send = send
-        self._cache: TTLCache[_Key, Answer] = TTLCache(CACHE_BYTES, CACHE_SECONDS, getsizeof=_size)
-        self._loading: dict[_Key, asyncio.Future[Answer]] = {}
+        self._cache: TTLCache[_Key, HttpAnswer] = TTLCache(CACHE_BYTES, CACHE_SECONDS, getsizeof=_size)
+        self._loading: dict[_Key, asyncio.Future[HttpAnswer]] = {}
 
-    async def get(self, page_url: str, request: ResourceRequest) -> Answer:
+    async def get(self, page_url: str, request: ResourceRequest) -> HttpAnswer:
         """Raises `Refused` if the page's own site fails for now, since the page would be stored incomplete."""
         url, site = urls.resolve(request.url), urls.site(page_url)
         if url is None or len(url) > rules.MAX_URL_LENGTH:
-            return Answer(error="too_long")
+            return HttpAnswer(error="too_long")
         # Many sites read their own data by POST, as GraphQL does. To another site, a POST is a report on the visitor.
         if request.method != "GET" and (request.method != "POST" or urls.site(url) != site):
-            return Answer(error="action")
+            return HttpAnswer(error="action")
         key = (urls.origin(page_url), request.method, url, request.body)
         if key in self._cache:
             return self._cache[key]
@@ -60,7 +60,7 @@ class Resources:
             download.cancel()
         await asyncio.gather(*self._loading.values(), return_exceptions=True)
 
-    async def _load(self, key: _Key, page_url: str, request: ResourceRequest) -> Answer:
+    async def _load(self, key: _Key, page_url: str, request: ResourceRequest) -> HttpAnswer:
         try:
             answer = await self._send(page_url, request)
         finally:
@@ -77,5 +77,5 @@ def _is_passed(header: str) -> bool:
     return header in _PASSED_HEADERS or header.startswith("x-")
 
 
-def _size(answer: Answer) -> int:
+def _size(answer: HttpAnswer) -> int:
     return _ENTRY_BYTES + len(answer.body)

@@ -13,7 +13,7 @@ from playwright import async_api as playwright
 from kuhcrawl import urls
 from kuhcrawl.crawl.render.resources import ResourceRequest
 from kuhcrawl.errors import Refused
-from kuhcrawl.net.client import Answer
+from kuhcrawl.net.client import HttpAnswer
 
 MAX_REQUESTS = 200  # For scripts and data, of one page.
 MAX_SCRIPT_SECONDS = 20  # The time in which the page waits for no download.
@@ -24,7 +24,7 @@ RESTLESS_SECONDS = 8  # A page whose text never rests, such as a ticker, is then
 LITTLE_TEXT = 200
 POLL_SECONDS = 0.25
 
-Fetch = Callable[[ResourceRequest], Awaitable[Answer]]
+Fetch = Callable[[ResourceRequest], Awaitable[HttpAnswer]]
 
 _SCRIPTS = {name: files(__package__).joinpath(f"{name}.js").read_text("utf-8") for name in ("restrict", "snapshot")}
 _TEXT_LENGTH = "document.body?.innerText.length ?? 0"
@@ -42,12 +42,12 @@ class _Load:
     """The state of the page that a tab is showing."""
 
     url: str
-    answer: Answer
+    answer: HttpAnswer
     fetch: Fetch
     is_shown: bool = False
     redirect: str | None = None
     requests: int = 0
-    downloads: set["asyncio.Future[Answer]"] = field(default_factory=set)
+    downloads: set["asyncio.Future[HttpAnswer]"] = field(default_factory=set)
     failure: BaseException | None = None  # What kept a download from being made, such as an outage of MongoDB.
     is_forbidden: bool = False  # Its own site's robots.txt forbids something that it has asked for.
     script_seconds: float = 0
@@ -73,7 +73,7 @@ class Tab:
         with suppress(playwright.Error):
             await self._page.context.close()
 
-    async def render(self, url: str, answer: Answer, fetch: Fetch) -> Rendered:
+    async def render(self, url: str, answer: HttpAnswer, fetch: Fetch) -> Rendered:
         self.pages += 1
         load = _Load(url, answer, fetch)
         reading = asyncio.ensure_future(self._read(url, load))
@@ -162,7 +162,7 @@ class Tab:
         if download.cancelled():
             return
         load.failure = download.exception() or load.failure
-        answer = Answer(error="failed") if download.exception() else download.result()
+        answer = HttpAnswer(error="failed") if download.exception() else download.result()
         if answer.error:
             load.is_forbidden |= answer.error == "robots" and urls.site(request.url) == self.site
             await route.abort()

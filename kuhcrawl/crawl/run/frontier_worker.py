@@ -10,7 +10,7 @@ from kuhcrawl.crawl.run.worker import Worker
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.frontier import signals
 from kuhcrawl.frontier.queue import DAY_IS_FULL, Lease, Queue
-from kuhcrawl.net.client import Answer
+from kuhcrawl.net.client import HttpAnswer
 from kuhcrawl.store import runs
 
 PLAN_SECONDS = 0.25
@@ -52,7 +52,7 @@ class FrontierWorker(Worker):
                 return leases, due_ms / 1000 if due_ms >= 0 else 1
         return [], IDLE_SECONDS
 
-    def release(self, lease: Lease, answer: Answer | None = None, delay: float = 0) -> None:
+    def release(self, lease: Lease, answer: HttpAnswer | None = None, delay: float = 0) -> None:
         if lease.turn and lease.turn.held:
             super().release(lease, answer, delay)
             self.wake()

@@ -10,9 +10,8 @@ from kuhcrawl.frontier.queue import Queue
 from kuhcrawl.frontier.refill import BATCH, Refill
 from kuhcrawl.model.runs import Arguments, RunRecord
 from kuhcrawl.store import Store, runs
-from kuhcrawl.store.bundles import Bundles
-from kuhcrawl.store.locks import Lock
-from kuhcrawl.store.tasks import OPEN, Tasks
+from kuhcrawl.store.jobs import Lock
+from kuhcrawl.store.tasks import OPEN, Bundles, Tasks
 from kuhcrawl.visit import Task
 
 

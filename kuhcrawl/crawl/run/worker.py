@@ -25,7 +25,7 @@ from kuhcrawl.frontier.origins import Origins
 from kuhcrawl.frontier.queue import Lease
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.model.runs import RunRecord
-from kuhcrawl.net.client import Answer
+from kuhcrawl.net.client import HttpAnswer
 from kuhcrawl.search.index import health
 from kuhcrawl.search.index.crawl_indexer import CrawlIndexer
 from kuhcrawl.services import DiskWatch
@@ -102,7 +102,7 @@ class Worker:
         self.aborted = True
         await self.client.close()
 
-    def release(self, lease: Lease, answer: Answer | None = None, delay: float = 0) -> None:
+    def release(self, lease: Lease, answer: HttpAnswer | None = None, delay: float = 0) -> None:
         """End the turn on the lease's server. `answer` is None if no request was made."""
         if lease.turn:
             self.clocks.release(lease.turn, answer, delay)

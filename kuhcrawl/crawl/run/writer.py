@@ -16,14 +16,13 @@ from kuhcrawl.errors import Unreachable
 from kuhcrawl.feeds import discovery
 from kuhcrawl.ingest import age_files, pictures
 from kuhcrawl.ingest.batch import PageStorage
-from kuhcrawl.model import FeedLink, Page
+from kuhcrawl.model.extracted import FeedLink, Page
 from kuhcrawl.policy.reasons import describe
 from kuhcrawl.store import links, reaching_mongo, runs
 from kuhcrawl.store.tasks import Tasks
 from kuhcrawl.visit import WITHHELD, Task, Visit
 
 logger = logging.getLogger(__name__)
-
 RETRY_PENALTY = 100_000  # A retry goes behind its server's other tasks.
 
 
@@ -104,7 +103,7 @@ class PageWriter:
         return announcing
 
 
-class Writer(PageWriter):
+class FrontierWriter(PageWriter):
     """Also moves a frontier spider's tasks on: it retries, follows redirects, and adds the tasks that follow."""
 
     def __init__(self, spider: Saving) -> None:

@@ -4,15 +4,15 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.errors import Refused
 from kuhcrawl.extract.clean import clean, keywords
 from kuhcrawl.extract.document import MAX_TEXT_CHARS, Contents, Part
 from kuhcrawl.extract.document.lines import join_hyphens
 from kuhcrawl.extract.language import detect_language
-from kuhcrawl.model import Page, Section
+from kuhcrawl.model.extracted import Page, Section
 from kuhcrawl.policy.duplicate import content_hash
 from kuhcrawl.policy.spam import Evidence, broken_rule
-from kuhcrawl.visit import now
 
 MAX_SECTIONS = 2000
 MAX_LINKS = 5000

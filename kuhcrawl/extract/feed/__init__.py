@@ -31,7 +31,8 @@ from kuhcrawl.extract.feed.entry import (
 from kuhcrawl.extract.feed.jsonfeed import read_json_feed
 from kuhcrawl.extract.feed.pruning import prune
 from kuhcrawl.extract.page.geo import make_place
-from kuhcrawl.model import Document, Place
+from kuhcrawl.model import Document
+from kuhcrawl.model.extracted import Place
 
 MAX_ELEMENTS = 250_000
 

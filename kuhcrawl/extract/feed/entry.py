@@ -8,7 +8,7 @@ from datetime import datetime
 from selectolax.lexbor import LexborHTMLParser
 
 from kuhcrawl.extract.clean import clean, distinct
-from kuhcrawl.model import Place
+from kuhcrawl.model.extracted import Place
 
 MAX_ENTRIES = 5000
 MAX_TEXT = 100_000

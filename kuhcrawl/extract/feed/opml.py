@@ -8,7 +8,7 @@ from kuhcrawl import charset, urls
 from kuhcrawl.errors import BadInput, Refused
 from kuhcrawl.extract import xml
 from kuhcrawl.extract.clean import clean
-from kuhcrawl.model import FeedLink
+from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.model.feeds import FeedRecord
 
 

@@ -21,7 +21,8 @@ from kuhcrawl.extract.page.roles import CONCEALED, HIDDEN
 from kuhcrawl.extract.page.sections import text_and_sections
 from kuhcrawl.extract.page.structured import kind, texts
 from kuhcrawl.extract.page.title import read_title
-from kuhcrawl.model import Document, Page
+from kuhcrawl.model import Document
+from kuhcrawl.model.extracted import Page
 from kuhcrawl.policy.duplicate import content_hash
 from kuhcrawl.policy.spam import Evidence, broken_rule
 

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from kuhcrawl import urls
 from kuhcrawl.extract.clean import clean
 from kuhcrawl.extract.page.markup import select, text_of
-from kuhcrawl.model import Address, Card
+from kuhcrawl.model.extracted import Address, Card
 
 MAX_CARDS = 500
 CARD = frozenset(("vcard", "h-card"))

@@ -10,7 +10,7 @@ from kuhcrawl.extract.page import cards, structured
 from kuhcrawl.extract.page.head import Meta
 from kuhcrawl.extract.page.markup import select, text_of
 from kuhcrawl.extract.page.parsed import ParsedPage
-from kuhcrawl.model import Place
+from kuhcrawl.model.extracted import Place
 
 MAX_PLACES = 1000
 

@@ -10,7 +10,7 @@ from kuhcrawl import urls
 from kuhcrawl.extract.clean import clean
 from kuhcrawl.extract.page.head import Meta
 from kuhcrawl.extract.page.markup import text_of
-from kuhcrawl.model import FeedLink, Page
+from kuhcrawl.model.extracted import FeedLink, Page
 
 MAX_LINKS = 50_000
 MAX_FEEDS = 200

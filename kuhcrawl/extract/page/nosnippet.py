@@ -3,7 +3,7 @@
 from kuhcrawl.extract.clean import clean
 from kuhcrawl.extract.page import read_html
 from kuhcrawl.extract.page.parsed import ParsedPage
-from kuhcrawl.model import Page
+from kuhcrawl.model.extracted import Page
 
 _MARKED = "body [data-nosnippet]:not([data-nosnippet] *)"
 _MAX_PROBES = 500

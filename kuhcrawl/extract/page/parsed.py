@@ -9,7 +9,8 @@ from kuhcrawl.extract.page import links, markup, structured
 from kuhcrawl.extract.page.cards import read_cards
 from kuhcrawl.extract.page.head import Meta
 from kuhcrawl.extract.page.roles import inline_styles
-from kuhcrawl.model import Address, Card, Document
+from kuhcrawl.model import Document
+from kuhcrawl.model.extracted import Address, Card
 
 
 class ParsedPage:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from kuhcrawl.clock import now
 from kuhcrawl.extract.dates import parse_date
 from kuhcrawl.extract.page.blocks import Block
 from kuhcrawl.extract.page.parsed import ParsedPage
 from kuhcrawl.extract.page.structured import texts
 from kuhcrawl.model import Document
-from kuhcrawl.visit import now
 
 _PUBLISHED = re.compile(
     r"publi\w*[-_.]?(?:time|date|at)|pub[-_]?date|date\W?(?:published|created|issued)|dc\w*\.(?:created|issued)"

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborNode
 from kuhcrawl.extract.clean import clean
 from kuhcrawl.extract.page.blocks import HEADINGS, LINE_BREAK, Block
 from kuhcrawl.extract.page.elements import previous_element
-from kuhcrawl.model import Section
+from kuhcrawl.model.extracted import Section
 
 MAX_TEXT_CHARS = 500_000
 MAX_SECTIONS = 2000

@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from kuhcrawl.model import Page
+from kuhcrawl.model.extracted import Page
 
 MAX_TEXT = 400  # A shell may hold a menu, a footer and a plea for JavaScript.
 MAX_PLACEHOLDER = 40  # Such as "Loading ...".

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from kuhcrawl.extract.page.markup import text_of
 from kuhcrawl.extract.page.parsed import ParsedPage
-from kuhcrawl.model import Page
+from kuhcrawl.model.extracted import Page
 
 _MAX_CHARS = 1500  # A page with more text is no wall.
 _MAX_CONSENT_CHARS = 5000  # Consent pages are wordier.

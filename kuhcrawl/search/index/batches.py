@@ -7,7 +7,7 @@ from kuhcrawl.search.index.engine import Engine, Wait
 from kuhcrawl.search.index.merge import identifier, merge
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.store import Store
-from kuhcrawl.store.search import documents
+from kuhcrawl.store import facts as stored_facts
 
 Batch = dict[str, bytes | None]  # For each key, its search document as JSON, or None to remove it.
 
@@ -15,7 +15,7 @@ Batch = dict[str, bytes | None]  # For each key, its search document as JSON, or
 def read(store: Store, keys: list[str], vocabulary: Vocabulary) -> Batch:
     listed = children.word_filter(store)
     batch: Batch = {}
-    for facts in documents.facts(store, keys):
+    for facts in stored_facts.of_keys(store, keys):
         document = merge(facts, vocabulary, store.config.fields, listed)
         batch[facts.key] = orjson.dumps(document) if document else None
     return batch

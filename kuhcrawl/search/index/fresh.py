@@ -16,9 +16,8 @@ from kuhcrawl.search.index import batches
 from kuhcrawl.search.index.engine import EngineQuery, EngineResult
 from kuhcrawl.search.index.merge import identifier
 from kuhcrawl.search.text.vocabulary import Vocabulary
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import topics
-from kuhcrawl.store.search import documents
+from kuhcrawl.store import Store, topics
+from kuhcrawl.store import changes as stored_changes
 
 MAX_CHANGES = 100  # Of each collection. Further ones wait for the engine.
 QUIET_SECONDS = 0.5  # When there were none, a process does not look again for so long.
@@ -52,7 +51,7 @@ def load(store: Store) -> Fresh:
     with _lock:
         if store in _quiet:
             return Fresh()
-    changes = documents.urgent_changes(store, MAX_CHANGES)
+    changes = stored_changes.urgent(store, MAX_CHANGES)
     tokens = {key: change.token for change in changes for key in change.keys}
     versions = tuple(tokens.items())
     with _lock:

@@ -7,16 +7,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 
+from kuhcrawl.clock import now
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.frontier import signals
 from kuhcrawl.search.index import schema, sharing
 from kuhcrawl.search.index.connection import engine_name, engine_of, live_index
 from kuhcrawl.search.index.pacing import Pacing
 from kuhcrawl.search.index.writer import turn
-from kuhcrawl.store import Store, pages, reaching_mongo
-from kuhcrawl.store.locks import Lock
-from kuhcrawl.store.search import documents
-from kuhcrawl.visit import now
+from kuhcrawl.store import Store, changes, index, pages, reaching_mongo
+from kuhcrawl.store.jobs import Lock
 
 POLL_SECONDS, CHECK_SECONDS, PATIENCE_SECONDS, TIDY_SECONDS = 0.1, 5.0, 15.0, 3600
 RESIDENT = "resident indexer"
@@ -26,15 +25,15 @@ logger = logging.getLogger(__name__)
 
 def lag(store: Store) -> int:
     """How many changes are not searchable yet."""
-    return documents.count_changes(store)
+    return changes.count(store)
 
 
 def catch_up(store: Store, *, defer: bool = False) -> None:
     """Return once every change made before this call is searchable. `defer` leaves that to a resident indexer."""
     with reaching_mongo():
         pages.expire(store)
-        newest = documents.newest_token(store)
-        while not is_current(store) or documents.changed_until(store, newest):
+        newest = changes.newest_token(store)
+        while not is_current(store) or changes.changed_until(store, newest):
             is_left_to_another = defer and is_resident(store) and is_current(store)
             if is_left_to_another:
                 signals.send(store, "change")
@@ -96,7 +95,7 @@ def run(store: Store, stop: threading.Event, step: Callable[[Store, threading.Ev
                 if started - tidied > TIDY_SECONDS:
                     tidied = started
                     engine_of(store).tidy(live_index(store), now() - timedelta(seconds=TIDY_SECONDS))
-                has_changes = bool(documents.newest_token(store))
+                has_changes = bool(changes.newest_token(store))
                 if (has_changes and pacing.may_write()) or (due and not is_current(store)):
                     pacing.rest(step(store, stop) or 0, time.monotonic() - started)
                 has_helped = engine_of(store).takes_many_writers and sharing.take_job(store)
@@ -125,18 +124,18 @@ def rebuild(store: Store, progress: Callable[[int], None] = lambda count: None) 
 def _take_residence(store: Store, resident: Lock) -> None:
     was_held = resident.held
     if resident.acquire() and not was_held:
-        documents.set_residents_fields(store, store.config.fields)
+        index.set_residents_fields(store, store.config.fields)
 
 
 def _with_residents_fields(store: Store) -> Store:
     """The resident indexer's KUHCRAWL_FIELDS hold for all. Else processes that differ would rebuild in turns."""
-    fields = documents.residents_fields(store) if is_resident(store) else store.config.fields
+    fields = index.residents_fields(store) if is_resident(store) else store.config.fields
     return replace(store, config=replace(store.config, fields=fields))
 
 
 def _require_same_engine(store: Store) -> None:
     """Only `reindex` moves the index. Else a process with the former setting would take changes away from it."""
-    holder, configured = documents.engine(store), engine_name(store.config)
+    holder, configured = index.engine(store), engine_name(store.config)
     if holder not in (None, configured):
         raise Unreachable(
             f"The index is on {holder}, but this process is set to {configured}. "

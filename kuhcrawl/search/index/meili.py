@@ -14,7 +14,7 @@ from kuhcrawl.errors import Unreachable
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search.conditions import Between, Condition, Near, NoneOf, OneOf, label
 from kuhcrawl.search.index.engine import MAX_FACET_VALUES, EngineQuery, EngineResult, IndexMissing, Schema, Wait
-from kuhcrawl.search.index.meili_http import SEARCH_SECONDS, Connection, UnknownField, failure
+from kuhcrawl.search.index.meili_http import SEARCH_SECONDS, MeiliConnection, UnknownField, failure
 
 if TYPE_CHECKING:
     from meilisearch import Client
@@ -37,7 +37,7 @@ class Meilisearch:
     knows_distances = takes_many_writers = False
 
     def __init__(self, url: str, key: str) -> None:
-        self.http = Connection(url, key)
+        self.http = MeiliConnection(url, key)
         self._url = url
 
     @cached_property

@@ -13,7 +13,6 @@ from kuhcrawl.errors import BadInput, Unreachable
 from kuhcrawl.search.index.engine import IndexMissing
 
 SEARCH_SECONDS, WRITE_SECONDS = 10, 30
-
 # Meilisearch closes an idle connection, at times just as it is used. Each of our calls may be repeated, but a swap.
 _POOL = urllib3.PoolManager(maxsize=16)
 _ONCE_MORE = urllib3.Retry(total=1, allowed_methods=None, redirect=False)
@@ -24,7 +23,7 @@ class UnknownField(IndexMissing):
     """A query counts or filters by a field that an older index does not have."""
 
 
-class Connection:
+class MeiliConnection:
     """Each method returns the JSON that Meilisearch answers."""
 
     def __init__(self, url: str, key: str) -> None:

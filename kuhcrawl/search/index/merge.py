@@ -22,7 +22,7 @@ from kuhcrawl.search.filters import site_labels
 from kuhcrawl.search.index import names, partner_entries
 from kuhcrawl.search.text import terms, words
 from kuhcrawl.search.text.vocabulary import Vocabulary
-from kuhcrawl.store.search.documents import Facts
+from kuhcrawl.store.facts import Facts
 from kuhcrawl.urls import rules
 
 MAX_TAGS = 12  # A page or an entry keeps so many. Editors review a listing's keywords, but nobody reviews these.

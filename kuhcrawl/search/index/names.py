@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from urllib.parse import unquote, urlsplit
 
 from kuhcrawl import urls
-from kuhcrawl.model import Section
+from kuhcrawl.model.extracted import Section
 from kuhcrawl.model.links import ForeignText
 from kuhcrawl.search.text import terms, words
-from kuhcrawl.store.search.documents import Facts
+from kuhcrawl.store.facts import Facts
 
 # A word in the body weighs about 1, and one in the title 2.6.
 HOST, DEFINED, OWN_LINK, HEADING, PATH = 3.4, 2.4, 1.6, 1.3, 0.9

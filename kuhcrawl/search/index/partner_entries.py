@@ -5,7 +5,7 @@ from typing import cast
 from kuhcrawl.extract.listing import LISTS, convert
 from kuhcrawl.model.catalogue import ListingRecord
 from kuhcrawl.model.feeds import EntryRecord
-from kuhcrawl.store.search.documents import Facts
+from kuhcrawl.store.facts import Facts
 
 ORIGIN = "entry"
 _PREFIXES = ("dc", "crawl", "bk")  # Where a field is given twice, the later one of these wins.

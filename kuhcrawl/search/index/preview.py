@@ -6,15 +6,14 @@ from datetime import timedelta
 import orjson
 from xxhash import xxh3_64_hexdigest
 
+from kuhcrawl.clock import now
 from kuhcrawl.model.catalogue import ListingRecord
 from kuhcrawl.search.index import schema
 from kuhcrawl.search.index.connection import engine_of, live_index
 from kuhcrawl.search.index.merge import identifier, merge
 from kuhcrawl.search.text.vocabulary import Vocabulary
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import deliveries, topics
-from kuhcrawl.store.search import documents
-from kuhcrawl.visit import now
+from kuhcrawl.store import Store, listings, topics
+from kuhcrawl.store import facts as stored_facts
 
 KEPT_FOR = timedelta(minutes=10)  # Another editor may be searching in an older one.
 
@@ -37,18 +36,18 @@ def prepare(store: Store, source: str | None) -> tuple[str, set[str]]:
 
 def _changed_documents(store: Store, source: str | None) -> tuple[list[str], list[bytes]]:
     """The keys that the deliveries touch, and the search documents that those keys would have, as JSON."""
-    added, going = deliveries.waiting_changes(store, source)
+    added, going = listings.waiting_changes(store, source)
     added_by_key: dict[str, list[ListingRecord]] = defaultdict(list)
     for listing in added:
         added_by_key[listing["key"]].append(listing)
-    keys = sorted({*added_by_key, *documents.listed_keys(store, going)})
+    keys = sorted({*added_by_key, *stored_facts.listed_keys(store, going)})
     replaced = {*going, *(listing.get("_id") for listing in added)}
     vocabulary = Vocabulary(topics.expansions(store))
     found = []
     for start in range(0, len(keys), 1000):
         some = keys[start : start + 1000]
         arriving = [listing for key in some for listing in added_by_key[key]]
-        for facts in documents.facts(store, some, arriving, replaced):
+        for facts in stored_facts.of_keys(store, some, arriving, replaced):
             if document := merge(facts, vocabulary, store.config.fields):
                 found.append(orjson.dumps(document))
     return keys, found

@@ -11,8 +11,7 @@ from kuhcrawl.search.filters import FILTERS, own_filters
 from kuhcrawl.search.index.connection import engine_of, live_index
 from kuhcrawl.search.index.engine import Schema
 from kuhcrawl.search.text import words
-from kuhcrawl.store import Store
-from kuhcrawl.store.search import documents
+from kuhcrawl.store import Store, index
 
 ANALYSIS = 6  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
 SCOPE_FIELDS = ("analyser", "approved", "held")  # Queries filter by these too, though no searcher chooses them.
@@ -36,12 +35,12 @@ def create(store: Store, name: str, build: str = "") -> None:
 def is_current(store: Store) -> bool:
     """Whether the live index was built from this database, by this analysis and for this layout of the engine."""
     found = engine_of(store).stamp(live_index(store))
-    return found is not None and found == stamp(store, documents.build(store))
+    return found is not None and found == stamp(store, index.build(store))
 
 
 def stamp(store: Store, build: str) -> str:
     layout = engine_of(store).layout()
-    parts = [ANALYSIS, _word_lists(), schema_of(store.config), layout, documents.identity(store), build]
+    parts = [ANALYSIS, _word_lists(), schema_of(store.config), layout, index.identity(store), build]
     return "stamp" + xxh3_64_hexdigest(orjson.dumps(parts))
 
 

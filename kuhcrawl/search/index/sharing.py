@@ -16,10 +16,9 @@ from kuhcrawl.model.search import IndexJob
 from kuhcrawl.search.index import batches, schema
 from kuhcrawl.search.index.connection import engine_of
 from kuhcrawl.search.text.vocabulary import Vocabulary
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import topics
-from kuhcrawl.store.locks import Lock
-from kuhcrawl.store.search import index_jobs
+from kuhcrawl.store import Store, topics
+from kuhcrawl.store import index as stored_index
+from kuhcrawl.store.jobs import Lock
 
 JOB_KEYS, READ_KEYS = 1000, 100
 JOBS_EACH = 3  # A rebuild's round has so many jobs for each indexer. Changes are applied between two rounds.
@@ -38,10 +37,10 @@ def run_round(store: Store, posted: list[IndexJob], check_turn: Callable[[], Non
     """Hand these jobs out and work on them. Once all are done, return their results."""
     ids = [job["_id"] for job in posted]
     check_turn()
-    index_jobs.post(store, posted)
+    stored_index.post_jobs(store, posted)
     signals.send(store, "change")
     try:
-        while len(results := index_jobs.results(store, ids)) < len(ids):
+        while len(results := stored_index.finished_jobs(store, ids)) < len(ids):
             check_turn()
             if not take_job(store):
                 _require_jobs(store, posted)
@@ -49,7 +48,7 @@ def run_round(store: Store, posted: list[IndexJob], check_turn: Callable[[], Non
     except BaseException:
         withdraw(store, ids)
         raise
-    index_jobs.delete(store, ids)
+    stored_index.delete_jobs(store, ids)
     return results
 
 
@@ -60,14 +59,14 @@ def withdraw(store: Store, ids: list[str]) -> None:
         while not lock.acquire():
             time.sleep(POLL_SECONDS)
         try:
-            index_jobs.delete(store, [job_id])
+            stored_index.delete_jobs(store, [job_id])
         finally:
             lock.release()
 
 
 def take_job(store: Store) -> bool:
     """Do one job, if one is free. An indexer of another version, which would make other documents, takes none."""
-    waiting = index_jobs.unfinished(store)
+    waiting = stored_index.unfinished_jobs(store)
     if not waiting:
         return False
     store = replace(store, config=replace(store.config, fields=tuple(waiting[0]["fields"])))
@@ -76,7 +75,7 @@ def take_job(store: Store) -> bool:
     for job_id in random.sample(suitable, len(suitable)):
         lock = _lock(store, job_id)
         try:
-            if lock.acquire() and (job := index_jobs.get_unfinished(store, job_id)):
+            if lock.acquire() and (job := stored_index.get_unfinished_job(store, job_id)):
                 _do(store, job, lock)
                 return True
         finally:
@@ -93,12 +92,12 @@ def _do(store: Store, job: IndexJob, lock: Lock) -> None:
         if not lock.held:
             return  # Another indexer has the job by now.
         batches.write(engine, index, batch)()
-    index_jobs.finish(store, job["_id"], sum(map(bool, batch.values())), _THIS_INDEXER)
+    stored_index.finish_job(store, job["_id"], sum(map(bool, batch.values())), _THIS_INDEXER)
 
 
 def _require_jobs(store: Store, posted: list[IndexJob]) -> None:
     """A round could never end if the database was emptied or restored under it."""
-    is_complete = {job["_id"] for job in posted}.issubset(index_jobs.ids(store))
+    is_complete = {job["_id"] for job in posted}.issubset(stored_index.job_ids(store))
     if not is_complete or posted[0]["stamp"] != schema.stamp(store, ""):
         raise Unreachable("The database was replaced while it was indexed. Run the command again.")
 

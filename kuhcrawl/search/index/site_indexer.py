@@ -4,8 +4,7 @@ import threading
 
 from kuhcrawl.search.index import indexer
 from kuhcrawl.search.index.child import IndexingChild
-from kuhcrawl.store import Store
-from kuhcrawl.store.search import documents
+from kuhcrawl.store import Store, changes, facts
 
 FEW_KEYS = 20  # An editor's change or a pinged post is done before a process would have started.
 LINGER_SECONDS = 60  # A child that has had no work for so long ends, and gives its memory back.
@@ -26,7 +25,7 @@ class SiteIndexer:
         self._child.close()
 
     def _step(self, store: Store, stop: threading.Event) -> int | None:
-        count = documents.count_changes if indexer.is_current(store) else documents.count_facts
+        count = changes.count if indexer.is_current(store) else facts.count
         if count(store, at_most=FEW_KEYS + 1) <= FEW_KEYS:
             return indexer.step(store, stop)
         self._stop_lingering()

@@ -13,10 +13,10 @@ from kuhcrawl.search.index.batches import Batch
 from kuhcrawl.search.index.connection import engine_name, engine_of, live_index
 from kuhcrawl.search.index.engine import Wait
 from kuhcrawl.search.text.vocabulary import Vocabulary
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import topics
-from kuhcrawl.store.locks import Lock
-from kuhcrawl.store.search import documents, index_jobs
+from kuhcrawl.store import Store, facts, topics
+from kuhcrawl.store import changes as stored_changes
+from kuhcrawl.store import index as stored_index
+from kuhcrawl.store.jobs import Lock
 
 # The engine pays for each batch in proportion to the whole index, so batches are large when much is waiting.
 BATCH_BYTES, BATCH_CHANGES, READ_KEYS = 48_000_000, 10_000, 100
@@ -24,16 +24,16 @@ YIELD_SECONDS = 2.0  # After so long, a rebuild cuts a batch short for the sake 
 
 
 @contextmanager
-def turn(store: Store, stop: threading.Event | None = None) -> Iterator["Writer | None"]:
+def turn(store: Store, stop: threading.Event | None = None) -> Iterator["IndexWriter | None"]:
     """The writer, or None if another process has the lock."""
     lock = Lock(store, "indexer")
     try:
-        yield Writer(store, lock, stop) if lock.acquire() else None
+        yield IndexWriter(store, lock, stop) if lock.acquire() else None
     finally:
         lock.release()
 
 
-class Writer:
+class IndexWriter:
     def __init__(self, store: Store, lock: Lock, stop: threading.Event | None) -> None:
         self._store, self._lock, self._stop = store, lock, stop
         self._engine = engine_of(store)
@@ -44,13 +44,13 @@ class Writer:
         self._expected = 0
         self._indexers = 1  # So many took part in the last round of jobs.
         if self._engine.takes_many_writers:
-            sharing.withdraw(store, index_jobs.ids(store))  # A writer that has died may have left some.
+            sharing.withdraw(store, stored_index.job_ids(store))  # A writer that has died may have left some.
 
     def apply_changes(self) -> int:
         """Write the oldest changes. Tokens are read before the facts and cleared last, so none is lost."""
-        changes = documents.changes(self._store, BATCH_CHANGES)
+        changes = stored_changes.pending(self._store, BATCH_CHANGES)
         keys = {key for change in changes for key in change.keys}
-        keys |= documents.named_by(self._store, list(keys))  # A page's link texts count only while it is live.
+        keys |= facts.named_by(self._store, list(keys))  # A page's link texts count only while it is live.
         self._ahead -= keys
         self._ahead |= {key for key in keys if self._shadow and key > self._filled_to}
         if not self._live:
@@ -59,7 +59,7 @@ class Writer:
             self._share_changes(keys)
         else:
             self._write_changes(keys)
-        documents.clear(self._store, changes)
+        stored_changes.clear(self._store, changes)
         return len(changes)
 
     def rebuild(self, progress: Callable[[int], None]) -> int:
@@ -70,8 +70,10 @@ class Writer:
             self._engine.drop(leftover)
         if live not in self._engine.indexes(live):
             self._live = None  # It stays away until the swap: an error tells more than an empty result.
-        if documents.engine(store) not in (None, engine_name(store.config)):
-            documents.set_build(store, "")  # The other engine misses the changes from here on, even if this move fails.
+        if stored_index.engine(store) not in (None, engine_name(store.config)):
+            stored_index.set_build(
+                store, ""
+            )  # The other engine misses the changes from here on, even if this move fails.
         try:
             schema.create(store, self._shadow, build)
             self._fill(progress)
@@ -81,9 +83,9 @@ class Writer:
             with suppress(Unreachable):
                 self._engine.drop(self._shadow)
             raise
-        documents.set_engine(store, engine_name(store.config))
-        documents.set_build(store, build)
-        documents.set_generation(store)
+        stored_index.set_engine(store, engine_name(store.config))
+        stored_index.set_build(store, build)
+        stored_index.set_generation(store)
         return self._expected
 
     def _write_changes(self, keys: set[str]) -> None:
@@ -93,7 +95,7 @@ class Writer:
             writes.append(self._write(self._shadow, scanned))
             for wait in writes:
                 wait()
-            documents.set_generation(self._store)
+            stored_index.set_generation(self._store)
 
     def _share_changes(self, keys: set[str]) -> None:
         live = [self._live] if self._live else []
@@ -101,16 +103,16 @@ class Writer:
         jobs = sharing.jobs(self._store, sorted(scanned), [*live, self._shadow])
         jobs += sharing.jobs(self._store, sorted(keys - scanned), live)
         sharing.run_round(self._store, jobs, self._check_turn)
-        documents.set_generation(self._store)
+        stored_index.set_generation(self._store)
 
     def _fill(self, progress: Callable[[int], None]) -> None:
         """Go through all keys in order, and apply the waiting changes after each step."""
         self.apply_changes()
         scan = self._scan_together if self._engine.takes_many_writers else self._scan_alone
-        for last_key in scan(documents.all_keys(self._store)):
+        for last_key in scan(facts.all_keys(self._store)):
             self._filled_to = last_key
             progress(self._expected)
-            if documents.newest_token(self._store):
+            if stored_changes.newest_token(self._store):
                 self._check_shadow()
                 self.apply_changes()
                 self._expected = self._engine.count(self._shadow)
@@ -157,7 +159,7 @@ class Writer:
                 read = batches.read(self._store, some, vocabulary)
                 batch |= read
                 size += sum(len(document or key) for key, document in read.items())
-                if yielding and time.monotonic() - started > YIELD_SECONDS and documents.newest_token(self._store):
+                if yielding and time.monotonic() - started > YIELD_SECONDS and stored_changes.newest_token(self._store):
                     break
             if not batch:
                 return

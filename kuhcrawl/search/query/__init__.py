@@ -17,13 +17,13 @@ from kuhcrawl.search.query.hits import hits_of
 from kuhcrawl.search.query.matching import Matcher, MatchSet
 from kuhcrawl.search.query.related import MAX_RELATED, own_words, related_topics
 from kuhcrawl.search.query.request import MAX_RESULTS, Query, Wording
-from kuhcrawl.search.query.scope import Scope
+from kuhcrawl.search.query.scope import Searcher
 from kuhcrawl.search.query.spelling import Speller, Spelling
 from kuhcrawl.search.query.stemming import QueryStemmer
 from kuhcrawl.search.ranking import Match
 from kuhcrawl.search.text import words
 from kuhcrawl.store import Store, reaching_mongo
-from kuhcrawl.store.catalogue.topics import expansions
+from kuhcrawl.store.topics import expansions
 
 __all__ = ["Query", "lookup", "picture_of", "search", "topics"]
 
@@ -37,7 +37,7 @@ def search(store: Store, query: Query) -> Answer:
     is_browsing = bool(chosen.keys() - {"lang"}) and (bool(wording.without) or not query.q.strip())
 
     with reaching_mongo():
-        scope = Scope.public(store).narrowed(wording.conditions())
+        scope = Searcher.public(store).narrowed(wording.conditions())
         if query.preview:
             scope = scope.with_preview(query.source)
 
@@ -117,7 +117,7 @@ def _public_document(store: Store, url: str) -> SearchDocument | None:
         return None
     for key in dict.fromkeys([urls.key(resolved, keep_fragment=True), urls.key(resolved)]):
         document = engine_of(store).document(live_index(store), identifier(key))
-        if document and Scope.public(store).admits(document):
+        if document and Searcher.public(store).admits(document):
             return document
     return None
 
@@ -126,11 +126,11 @@ def topics(store: Store, lang: str | None = None, age: int | None = None) -> dic
     """The topics of the editors' tree and the most used other ones, each with its number of results."""
     chosen = request.filters(Query(lang=lang, age=age), store.config)
     with reaching_mongo():
-        scope = Scope.public(store).narrowed(chain(*chosen.values()))
+        scope = Searcher.public(store).narrowed(chain(*chosen.values()))
         return facets.all_topics(scope, list(expansions(store).parents))
 
 
-def _find(scope: Scope, query: Query, wording: Wording, filters: tuple[Condition, ...]) -> tuple[MatchSet, Spelling]:
+def _find(scope: Searcher, query: Query, wording: Wording, filters: tuple[Condition, ...]) -> tuple[MatchSet, Spelling]:
     """Stem the words, mend those that no document has, and match."""
     stemmer = QueryStemmer(scope, wording)
     stemmed = stemmer.stem(wording.words)

@@ -15,14 +15,13 @@ from kuhcrawl.search.index.merge import identifier, merge
 from kuhcrawl.search.query import facets, operators, request
 from kuhcrawl.search.query.matching import MatchSet
 from kuhcrawl.search.query.request import Wording
-from kuhcrawl.search.query.scope import Scope
+from kuhcrawl.search.query.scope import Searcher
 from kuhcrawl.search.ranking import Match
 from kuhcrawl.search.text import stems, words
 from kuhcrawl.search.text.vocabulary import Vocabulary
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue.topics import expansions
-from kuhcrawl.store.moderation import pins
-from kuhcrawl.store.search import documents
+from kuhcrawl.store import Store, results
+from kuhcrawl.store import facts as stored_facts
+from kuhcrawl.store.topics import expansions
 
 _USUAL_LANGUAGES = ("de", "en")
 _SHORTEST_BY_EAR = 5  # Too many shorter words sound alike.
@@ -49,7 +48,7 @@ def is_barred(store: Store, lang: str | None, typed: list[str], mended: list[str
 
 def pins_for(store: Store, *spellings: list[str]) -> list[Pin]:
     """The pins whose words are all in a query, as typed or as mended. Those with a notice come first."""
-    every = _load(store, pins.revision(store))
+    every = _load(store, results.pins_revision(store))
     if not every:
         return []
     typed = {word for spelling in spellings for word in spelling}
@@ -72,7 +71,7 @@ def notices(found: Sequence[Pin]) -> list[str]:
     return [text for text in dict.fromkeys(pin["notice"] for pin in found) if text]
 
 
-def put_first(found: MatchSet, pinned: Sequence[Pin], scope: Scope, wording: Wording, lang: str | None) -> None:
+def put_first(found: MatchSet, pinned: Sequence[Pin], scope: Searcher, wording: Wording, lang: str | None) -> None:
     """Move the pinned results to the front of a match set, or add them there. They too must pass the filters."""
     matches = {match.document["id"]: match for match in found.matches}
     sieve = operators.Sieve(scope.store, replace(wording, phrases=[]))
@@ -111,7 +110,7 @@ def _bare_link(store: Store, pin: Pin, lang: str | None) -> SearchDocument | Non
         key=pin["key"], url=pin["url"], site=urls.site(pin["url"]), title=pin["title"] or "", source=""
     )
     link["language"] = (request.languages(store.config, lang) or pin["languages"])[0]
-    [facts] = documents.facts(store, [pin["key"]], [link])
+    [facts] = stored_facts.of_keys(store, [pin["key"]], [link])
     if facts.page and facts.page["state"] in ("gone", "spam"):
         return None
     return merge(facts, Vocabulary(expansions(store)))
@@ -123,4 +122,4 @@ def _sound(word: str) -> str:
 
 @lru_cache(maxsize=1)
 def _load(store: Store, revision: str | None) -> list[Pin]:
-    return pins.every(store) if revision else []
+    return results.pins(store) if revision else []

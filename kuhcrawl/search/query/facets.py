@@ -9,7 +9,7 @@ from kuhcrawl.search.conditions import OneOf, label, values_of
 from kuhcrawl.search.filters import FILTERS, OWN_FIELD, own_filters
 from kuhcrawl.search.index.engine import MAX_FACET_VALUES, EngineQuery
 from kuhcrawl.search.query.request import Query
-from kuhcrawl.search.query.scope import Scope
+from kuhcrawl.search.query.scope import Searcher
 
 MAX_TREE_TOPICS = 1000  # So many topics of the editors' tree are counted one by one.
 
@@ -40,7 +40,7 @@ def shown(counts: Counts, query: Query, total: int, config: Config) -> Facets:
     return facets
 
 
-def all_topics(scope: Scope, tree: list[str]) -> dict[str, int]:
+def all_topics(scope: Searcher, tree: list[str]) -> dict[str, int]:
     """The engine names only the commonest topics, so each of the tree is asked for by itself."""
     tree = [label(topic) for topic in tree[:MAX_TREE_TOPICS]]
     each = [EngineQuery(conditions=(OneOf("topic", (topic,)),)) for topic in tree]

@@ -11,7 +11,7 @@ from kuhcrawl.search.query import sections, snippets
 from kuhcrawl.search.ranking import Match
 from kuhcrawl.search.text import words
 from kuhcrawl.store import Store
-from kuhcrawl.store.search.documents import StoredText
+from kuhcrawl.store.facts import StoredText
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 

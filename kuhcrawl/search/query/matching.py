@@ -19,11 +19,11 @@ from kuhcrawl.search.index.engine import MAX_QUERY_TERMS, EngineQuery, EngineRes
 from kuhcrawl.search.query import facets, pool
 from kuhcrawl.search.query.operators import Sieve
 from kuhcrawl.search.query.request import PAGE_SIZE, Wording
-from kuhcrawl.search.query.scope import Scope
+from kuhcrawl.search.query.scope import Searcher
 from kuhcrawl.search.query.stemming import StemmedQuery, searched_fields
 from kuhcrawl.search.ranking import Match
 from kuhcrawl.search.text import terms, words
-from kuhcrawl.store.search import documents
+from kuhcrawl.store import facts
 
 HEAD = 40  # Of a large set, so many are ranked here. The rest follow in the engine's order.
 MAX_SIFTED = 500  # So many of the best matches are checked for what the engine cannot check.
@@ -40,7 +40,7 @@ class MatchSet:
 
 @dataclass
 class Matcher:
-    scope: Scope
+    scope: Searcher
     queries: list[StemmedQuery]
     wording: Wording
     filters: tuple[Condition, ...]
@@ -153,7 +153,7 @@ class Matcher:
 
     def _ordered(self, matches: list[Match]) -> list[Match]:
         names = [match.document["site"] for match in matches]
-        sites = documents.sites(self.scope.store, names) if names else {}
+        sites = facts.sites(self.scope.store, names) if names else {}
         matches = [match for match in matches if not sites[match.document["site"]].get("blocked")]
         matches = ranking.by_score(matches, {name: site.get("linked_by", 0) for name, site in sites.items()})
         return ranking.by_date(matches) if self.by_date else ranking.spread(matches, PAGE_SIZE)

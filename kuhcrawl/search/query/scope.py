@@ -17,8 +17,8 @@ from kuhcrawl.search.index.connection import engine_of, live_index
 from kuhcrawl.search.index.engine import EngineQuery, EngineResult, IndexMissing
 from kuhcrawl.search.index.fresh import Fresh
 from kuhcrawl.search.query.request import open_languages
-from kuhcrawl.store import Store
-from kuhcrawl.store.search import documents
+from kuhcrawl.store import Store, facts
+from kuhcrawl.store import index as stored_index
 
 # Counts over a whole index are kept until it changes. Those over a large one are kept for a while in any case.
 LARGE_INDEX, LARGE_INDEX_SECONDS = 20_000, 30
@@ -37,7 +37,7 @@ _counted_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Scope:
+class Searcher:
     store: Store
     indexes: tuple[str, ...]
     conditions: tuple[Condition, ...]
@@ -45,7 +45,7 @@ class Scope:
     fresh: Fresh = field(default_factory=Fresh)
 
     @classmethod
-    def public(cls, store: Store) -> "Scope":
+    def public(cls, store: Store) -> "Searcher":
         """What the settings let anybody see."""
         conditions: list[Condition] = []
         if store.config.admission == "approved":
@@ -56,13 +56,13 @@ class Scope:
             conditions.append(OneOf("language", tuple(languages)))
         return cls(store, (live_index(store),), tuple(conditions), fresh=fresh.load(store))
 
-    def narrowed(self, conditions: Iterable[Condition]) -> "Scope":
+    def narrowed(self, conditions: Iterable[Condition]) -> "Searcher":
         return replace(self, conditions=(*self.conditions, *conditions))
 
-    def with_preview(self, source: str | None) -> "Scope":
+    def with_preview(self, source: str | None) -> "Searcher":
         """As if the waiting deliveries were live."""
         index, overruled = preview.prepare(self.store, source)
-        if engine_of(self.store).stamp(self.indexes[0]) is None and documents.is_empty(self.store):
+        if engine_of(self.store).stamp(self.indexes[0]) is None and facts.is_empty(self.store):
             return replace(self, indexes=(index,))
         return replace(self, indexes=(*self.indexes, index), overruled=frozenset(overruled))
 
@@ -75,7 +75,7 @@ class Scope:
         try:
             results = engine_of(self.store).search([(index, query) for query in scoped for index in self.indexes])
         except IndexMissing:
-            if not documents.is_empty(self.store):
+            if not facts.is_empty(self.store):
                 raise
             return [EngineResult() for _ in queries]  # A new installation has no index yet, and nothing to find.
         live, previewed = results[:: len(self.indexes)], results[1 :: len(self.indexes)]
@@ -122,7 +122,7 @@ class Scope:
     @cached_property
     def _generation(self) -> object:
         """It changes with the documents. None means that there is no telling."""
-        generation = documents.generation(self.store)
+        generation = stored_index.generation(self.store)
         return generation and (generation, hash(self.fresh.versions))
 
 

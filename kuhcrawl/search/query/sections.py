@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from urllib.parse import quote
 
-from kuhcrawl.model import Section
+from kuhcrawl.model.extracted import Section
 from kuhcrawl.model.search import HitSection, SearchDocument
 from kuhcrawl.search.query import snippets
 from kuhcrawl.search.ranking import Variant

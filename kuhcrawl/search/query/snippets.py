@@ -8,9 +8,8 @@ from kuhcrawl import urls
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.policy.quoting import Quotable, quotable
 from kuhcrawl.search.text import dictionary, stems, words
-from kuhcrawl.store import Store, pages
-from kuhcrawl.store.search import documents
-from kuhcrawl.store.search.documents import StoredText
+from kuhcrawl.store import Store, facts, pages
+from kuhcrawl.store.facts import StoredText
 
 LENGTH = 200
 LEAD = 50  # So many letters may stand before the first match.
@@ -43,7 +42,7 @@ def quotable_texts(
 def stored_texts(store: Store, hits: list[SearchDocument], *, with_sections: bool = False) -> dict[str, StoredText]:
     keys = {hit["id"]: _key(hit) for hit in hits if "text_in" in hit}
     collections = {keys[hit["id"]]: hit["text_in"] for hit in hits if "text_in" in hit}
-    stored = documents.texts(store, collections, with_sections=with_sections)
+    stored = facts.texts(store, collections, with_sections=with_sections)
     return {hit["id"]: stored.get(keys.get(hit["id"], ""), StoredText()) for hit in hits}
 
 

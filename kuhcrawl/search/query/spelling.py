@@ -14,7 +14,7 @@ from kuhcrawl.search.conditions import OneOf
 from kuhcrawl.search.index.engine import EngineQuery
 from kuhcrawl.search.query import snippets
 from kuhcrawl.search.query.request import Wording
-from kuhcrawl.search.query.scope import Scope
+from kuhcrawl.search.query.scope import Searcher
 from kuhcrawl.search.query.stemming import QueryStemmer, StemmedQuery
 from kuhcrawl.search.text import dictionary, stems, terms, words
 
@@ -42,7 +42,7 @@ class _Candidate:
 
 @dataclass
 class Speller:
-    scope: Scope
+    scope: Searcher
     stemmer: QueryStemmer
     stemmed: list[StemmedQuery]
     wording: Wording

@@ -9,11 +9,11 @@ from kuhcrawl.model import LANGUAGES
 from kuhcrawl.search.conditions import OneOf
 from kuhcrawl.search.index.engine import EngineQuery
 from kuhcrawl.search.query.request import Wording
-from kuhcrawl.search.query.scope import Scope
+from kuhcrawl.search.query.scope import Searcher
 from kuhcrawl.search.ranking import QueryWord, Variant
 from kuhcrawl.search.text import dictionary, stems, terms, words
 from kuhcrawl.search.text.thesaurus import Phrase, thesaurus
-from kuhcrawl.store.catalogue.topics import expansions
+from kuhcrawl.store.topics import expansions
 
 # So much counts a mended word, a word with the same meaning, and a name whose parts stand apart or together.
 GUESSED, SYNONYM, OTHER_SPELLING = 0.7, 0.6, 0.6
@@ -59,7 +59,7 @@ def searched_fields(word_count: int) -> tuple[str, ...]:
 class QueryStemmer:
     """It serves one search, and asks the index once about each term."""
 
-    def __init__(self, scope: Scope, wording: Wording) -> None:
+    def __init__(self, scope: Searcher, wording: Wording) -> None:
         self._scope = scope
         self._wording = wording
         self._vocabulary = expansions(scope.store)

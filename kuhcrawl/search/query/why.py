@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from kuhcrawl.model.search import Hit, Why
 from kuhcrawl.search import ranking
 from kuhcrawl.search.ranking import Match
-from kuhcrawl.store import Store
-from kuhcrawl.store.search import documents
+from kuhcrawl.store import Store, facts
 
 
 def explain(store: Store, matches: Sequence[Match], hits: Sequence[Hit]) -> None:
     """Give the hit of each match its `why`."""
-    sites = documents.sites(store, [match.document["site"] for match in matches])
+    sites = facts.sites(store, [match.document["site"] for match in matches])
     for match, hit in zip(matches, hits, strict=True):
         hit["why"] = _why(match, sites[hit["site"]].get("linked_by", 0))
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from kuhcrawl.extract.vocabulary import Expansions
 from kuhcrawl.search.text.terms import terms_of
-from kuhcrawl.store.catalogue.topics import Expansions
 
 Phrase = tuple[str, ...]
 

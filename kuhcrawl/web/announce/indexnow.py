@@ -10,10 +10,10 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
 from kuhcrawl import charset, urls
+from kuhcrawl.cache import Recent
 from kuhcrawl.errors import BadInput, Refused
 from kuhcrawl.feeds import pings
 from kuhcrawl.frontier import single
-from kuhcrawl.frontier.cache import Recent
 from kuhcrawl.store import Store
 from kuhcrawl.web.announce.announcing import address, admit, read_body, status
 

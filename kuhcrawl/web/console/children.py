@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from kuhcrawl import charset
 from kuhcrawl.moderation import children
 from kuhcrawl.search.children import DEFAULT_WEIGHT, HELD
-from kuhcrawl.store.moderation import word_lists
+from kuhcrawl.store import word_lists
 from kuhcrawl.web.console.editor import LoggedIn
 
 router = APIRouter(prefix="/children")

@@ -20,8 +20,7 @@ from kuhcrawl.extract.catalogue import table
 from kuhcrawl.model.moderation import Change, Notice, Session
 from kuhcrawl.moderation import logins, wording
 from kuhcrawl.policy import reasons
-from kuhcrawl.store import Store
-from kuhcrawl.store.moderation import audit, users
+from kuhcrawl.store import Store, audit, users
 from kuhcrawl.web import languages
 from kuhcrawl.web.guard import MAX_FORM_BYTES, read_form
 from kuhcrawl.web.rendering import TheStore, link, render

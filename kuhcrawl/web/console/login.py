@@ -10,8 +10,7 @@ from starlette.datastructures import FormData
 from kuhcrawl.errors import EditorError
 from kuhcrawl.model.moderation import Change
 from kuhcrawl.moderation import logins
-from kuhcrawl.store import Store
-from kuhcrawl.store.moderation import audit, users
+from kuhcrawl.store import Store, audit, users
 from kuhcrawl.web.console.editor import COOKIE, LoggedIn, check_csrf, csrf_token, text, translated
 from kuhcrawl.web.guard import client, read_form
 from kuhcrawl.web.rendering import TheStore, base_url, link, render

@@ -18,9 +18,7 @@ from kuhcrawl.model.runs import RunRecord
 from kuhcrawl.moderation import children, crawls
 from kuhcrawl.moderation.undo import undo
 from kuhcrawl.search.index import indexer
-from kuhcrawl.store import Store, bad_answers, runs
-from kuhcrawl.store.maintenance import reports
-from kuhcrawl.store.moderation import audit, submissions
+from kuhcrawl.store import Store, audit, pings, reports, revisits, runs
 from kuhcrawl.web.console.editor import Editor, LoggedIn
 from kuhcrawl.web.rendering import link, render
 
@@ -38,8 +36,8 @@ def overview(editor: LoggedIn) -> Response:
         **reports.overview(store),
         **_progress(store),
         crawl=reports.last_crawl(store),
-        outages=bad_answers.outages(store),
-        waiting_sites=submissions.count_waiting(store),
+        outages=revisits.outages(store),
+        waiting_sites=pings.count_submissions(store),
         waiting_sources=[source["name"] for source in sources.overview(store) if source["waiting"]],
         waiting_pages=children.held(store, "words", 0)[0] if store.config.child_safe else 0,
         threshold=DEFAULT_THRESHOLD,

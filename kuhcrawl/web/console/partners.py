@@ -6,7 +6,7 @@ from kuhcrawl.catalogue import log_entries, review, sources, workbook
 from kuhcrawl.errors import EditorError
 from kuhcrawl.model.moderation import Change
 from kuhcrawl.search.query import Query, search
-from kuhcrawl.store.catalogue import topics
+from kuhcrawl.store import topics
 from kuhcrawl.web.console.editor import LoggedIn, workbook_download
 from kuhcrawl.web.site.pictures import icons
 

@@ -9,8 +9,7 @@ from kuhcrawl.model.moderation import Edits, Reach, ResultRule
 from kuhcrawl.moderation import pins, results
 from kuhcrawl.search import query
 from kuhcrawl.search.query import editorial
-from kuhcrawl.store.moderation import pins as stored_pins
-from kuhcrawl.store.moderation import results as stored_rules
+from kuhcrawl.store import results as stored_results
 from kuhcrawl.web.console.editor import Editor, LoggedIn, address
 
 router = APIRouter(prefix="/results")
@@ -30,9 +29,11 @@ def find(editor: LoggedIn, q: str = "", page: Annotated[int, Query(ge=1, le=100_
         except BadInput:
             raise EditorError("This search is too long, or names too long a path. Shorten it.") from None
         return editor.page("results", q=q, answer=answer)
-    rules = stored_rules.recent(editor.store, _RULES_A_PAGE + 1, (page - 1) * _RULES_A_PAGE)
+    rules = stored_results.recent(editor.store, _RULES_A_PAGE + 1, (page - 1) * _RULES_A_PAGE)
     older = page + 1 if len(rules) > _RULES_A_PAGE else None
-    return editor.page("results", q="", rules=rules[:_RULES_A_PAGE], older=older, pins=stored_pins.every(editor.store))
+    return editor.page(
+        "results", q="", rules=rules[:_RULES_A_PAGE], older=older, pins=stored_results.pins(editor.store)
+    )
 
 
 @router.get("/show")
@@ -45,7 +46,7 @@ def show(editor: LoggedIn, url: str = "", reach: str = "", q: str = "") -> Respo
         q=q,
         wider=results.wider_rules(editor.store, rule),
         document=editorial.indexed(editor.store, rule["_id"]),
-        pins=stored_pins.of_key(editor.store, rule["_id"]),
+        pins=stored_results.pins_of_key(editor.store, rule["_id"]),
     )
 
 

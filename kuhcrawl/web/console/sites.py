@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from kuhcrawl.errors import EditorError
 from kuhcrawl.moderation import sites
 from kuhcrawl.moderation.explain import explain
-from kuhcrawl.store.moderation import audit, submissions
+from kuhcrawl.store import audit, pings
 from kuhcrawl.web.console.editor import LoggedIn, address, translated
 from kuhcrawl.web.console.overview import DEFAULT_THRESHOLD, run_link, start_drill
 
@@ -16,8 +16,8 @@ _SHOWN = 100
 
 @router.get("/submitted")
 def submitted(editor: LoggedIn) -> Response:
-    waiting = submissions.waiting(editor.store, _SHOWN)
-    return editor.page("submitted", waiting=waiting, total=submissions.count_waiting(editor.store))
+    waiting = pings.waiting_submissions(editor.store, _SHOWN)
+    return editor.page("submitted", waiting=waiting, total=pings.count_submissions(editor.store))
 
 
 @router.post("/submitted/accept")

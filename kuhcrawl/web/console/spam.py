@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from kuhcrawl.moderation import spam
 from kuhcrawl.search.index import indexer
-from kuhcrawl.store.moderation import verdicts
+from kuhcrawl.store import spam as stored_spam
 from kuhcrawl.web.console.editor import LoggedIn
 
 router = APIRouter(prefix="/spam")
@@ -15,7 +15,7 @@ _IS_SPAM = {"spam": True, "fine": False}
 
 @router.get("")
 def flagged(editor: LoggedIn) -> Response:
-    return editor.page("spam", flagged=verdicts.flagged(editor.store, None, _SHOWN))
+    return editor.page("spam", flagged=stored_spam.flagged(editor.store, None, _SHOWN))
 
 
 @router.post("")

@@ -6,7 +6,7 @@ from kuhcrawl.catalogue import synonyms
 from kuhcrawl.errors import EditorError
 from kuhcrawl.extract.listing import fold
 from kuhcrawl.model import LANGUAGES
-from kuhcrawl.store.catalogue.topics import expansions
+from kuhcrawl.store.topics import expansions
 from kuhcrawl.web.console.editor import Editor, LoggedIn
 
 router = APIRouter()

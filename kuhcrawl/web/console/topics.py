@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from kuhcrawl.catalogue import topic_changes, topics
-from kuhcrawl.store.catalogue.topics import expansions, set_aside
+from kuhcrawl.store.topics import expansions, set_aside
 from kuhcrawl.web.console.editor import LoggedIn, workbook_download
 from kuhcrawl.web.rendering import link
 

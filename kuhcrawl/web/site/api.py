@@ -16,8 +16,7 @@ from kuhcrawl.search.filters import FILTERS, OWN_FIELD, Filter
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.query.request import MAX_PAGE_SIZE, check, filters, read
 from kuhcrawl.search.suggest import suggest
-from kuhcrawl.store import Store
-from kuhcrawl.store.moderation import query_counts
+from kuhcrawl.store import Store, reports
 from kuhcrawl.web import languages
 from kuhcrawl.web.rendering import TheStore
 
@@ -79,12 +78,12 @@ def ask(request: Request, store: Store, asked: Parameters) -> Answer:
     answer = search(store, asked.query(request))
     if not asked.q.strip() or asked.page != 1 or answer["barred"]:
         return answer
-    query_counts.count(store, "frequent", asked.q)
+    reports.count_query(store, "frequent", asked.q)
     is_unfiltered = asked.chosen().keys() <= {"q", "lang", "age", "sort", "size"}
     if is_unfiltered and not answer["total"]:
-        query_counts.count(store, "empty", asked.q)
+        reports.count_query(store, "empty", asked.q)
     elif is_unfiltered and answer["only_relaxed"]:
-        query_counts.count(store, "relaxed", asked.q)
+        reports.count_query(store, "relaxed", asked.q)
     return answer
 
 

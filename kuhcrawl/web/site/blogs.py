@@ -13,8 +13,8 @@ from kuhcrawl.model.search import Hit
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.query.request import languages as searched_languages
 from kuhcrawl.store import Store, sites
-from kuhcrawl.store.search import directory
-from kuhcrawl.store.search.directory import Selection
+from kuhcrawl.store import feeds as stored_feeds
+from kuhcrawl.store.feeds import Selection
 from kuhcrawl.web import languages
 from kuhcrawl.web.rendering import TheStore, render
 from kuhcrawl.web.site.api import Asked
@@ -61,7 +61,9 @@ def feed_directory(
     feeds = list(islice(_feeds(store, chosen, after), FEEDS_A_PAGE + 1))
     has_more = len(feeds) > FEEDS_A_PAGE
     del feeds[FEEDS_A_PAGE:]
-    offered = directory.languages(store, replace(chosen, languages=searched_languages(store.config, None) or None))
+    offered = stored_feeds.directory_languages(
+        store, replace(chosen, languages=searched_languages(store.config, None) or None)
+    )
     last = feeds[-1]["_id"] if has_more else None
     return render(request, "feeds.html", feeds=feeds, languages=offered, category=category, after=last)
 
@@ -69,13 +71,13 @@ def feed_directory(
 def _allowed(store: Store, lang: str | None) -> Selection:
     """Nobody reviews the titles of feeds, so a curated search shows only those of approved sites."""
     is_curated = store.config.admission == "approved" or store.config.child_safe
-    approved = directory.approved_sites(store) if is_curated else None
+    approved = stored_feeds.approved_sites(store) if is_curated else None
     return Selection(approved, searched_languages(store.config, lang) or None)
 
 
 def _feeds(store: Store, selection: Selection, after: str = "") -> Iterator[FeedRecord]:
     """The selected feeds, without those of blocked sites."""
-    found = iter(directory.feeds(store, selection, after))
+    found = iter(stored_feeds.directory(store, selection, after))
     while batch := list(islice(found, 2 * FEEDS_A_PAGE)):
         blocked = sites.blocked(store, [feed["site"] for feed in batch])
         yield from (feed for feed in batch if feed["site"] not in blocked)

@@ -4,8 +4,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from kuhcrawl.model.search import Answer
 from kuhcrawl.search import query
-from kuhcrawl.store import Store, pictures
-from kuhcrawl.store.catalogue import sources
+from kuhcrawl.store import Store, pictures, sources
 from kuhcrawl.web.rendering import TheStore
 
 router = APIRouter(include_in_schema=False)

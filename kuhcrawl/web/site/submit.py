@@ -10,8 +10,7 @@ from kuhcrawl import urls
 from kuhcrawl.errors import BadInput, Refused
 from kuhcrawl.net.addresses import HostsFile, is_private, literal
 from kuhcrawl.search.query import lookup
-from kuhcrawl.store import Store, feeds, sites
-from kuhcrawl.store.moderation import submissions
+from kuhcrawl.store import Store, feeds, pings, sites
 from kuhcrawl.web.announce import announcing, push
 from kuhcrawl.web.guard import read_form
 from kuhcrawl.web.rendering import render
@@ -74,7 +73,7 @@ def _take(store: Store, url: str) -> str:
     known = lookup(store, url) or any(feed["state"] == "live" for feed in same_feeds)
     push.announce(store, url)
     if not sites.get(store, [site]).get(site, {}).get("approved"):
-        submissions.add(store, url)
+        pings.add_submission(store, url)
         if config.admission == "approved":
             return "review"
     return "known" if known else "queued"

@@ -6,8 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from kuhcrawl.catalogue.topics import tree
 from kuhcrawl.search import query
-from kuhcrawl.store import Store
-from kuhcrawl.store.catalogue import topics
+from kuhcrawl.store import Store, topics
 from kuhcrawl.web.rendering import TheStore, render
 from kuhcrawl.web.site.api import Asked, Parameters
 

@@ -1,7 +1,7 @@
 from scrapy.exceptions import DropItem
 
 from kuhcrawl.crawl.middlewares import Component
-from kuhcrawl.crawl.run.writer import Writer
+from kuhcrawl.crawl.run.writer import FrontierWriter
 
 
 class Choosy:
@@ -23,7 +23,7 @@ class Rewrite:
 
 class BrokenWriter(Component):
     def open_spider(self):
-        Writer._close = lambda *_: 1 / 0
+        FrontierWriter._close = lambda *_: 1 / 0
 
 
 class BrokenHeartbeat(Component):

@@ -12,7 +12,7 @@ from kuhcrawl.errors import Refused
 from kuhcrawl.extract import xml
 from kuhcrawl.extract.dates import parse_date
 from kuhcrawl.extract.feed import is_feed, read_feed
-from kuhcrawl.model import Place
+from kuhcrawl.model.extracted import Place
 from kuhcrawl.policy.feeds import category
 from tests.feeds.samples import item, rss
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kuhcrawl.model import Place
+from kuhcrawl.model.extracted import Place
 from tests.extract.page.making import read, save
 
 

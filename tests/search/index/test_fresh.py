@@ -7,7 +7,6 @@ from kuhcrawl.search.index.connection import engine_of, live_index
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.suggest import suggest
 from kuhcrawl.store import changes, sites
-from kuhcrawl.store.search import documents
 from tests.search.conftest import name_of
 from tests.waiting import until
 
@@ -58,7 +57,7 @@ def test_an_edited_post_is_found_only_by_its_new_words(engine, store, ping):
 
 def test_it_counts_once_while_the_engine_has_it_too(store, ping, monkeypatch):
     ping("pinged", "Igel")
-    monkeypatch.setattr(documents, "clear", lambda store, done: None)
+    monkeypatch.setattr(changes, "clear", lambda store, done: None)
     with indexer.turn(store) as writer:
         writer.apply_changes()
     assert fresh.load(store).documents

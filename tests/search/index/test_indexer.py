@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from kuhcrawl.clock import now
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.search.index import health, indexer, schema, sharing, writer
 from kuhcrawl.search.index.connection import engine_of, live_index
 from kuhcrawl.search.index.merge import identifier
 from kuhcrawl.search.query import Query, search
-from kuhcrawl.store import changes, runs, sites
-from kuhcrawl.store.search import documents
-from kuhcrawl.visit import now
+from kuhcrawl.store import changes, index, runs, sites
 from tests.search.conftest import name_of
 from tests.waiting import free_port, until
 
@@ -57,9 +56,9 @@ def test_evidence_and_blocks_remove_results_also_after_a_rebuild(engine, store):
 
 def test_a_change_made_while_indexing_keeps_its_token(engine, store):
     engine.page("a", "Igel")
-    read = documents.changes(store, 10)
+    read = changes.pending(store, 10)
     engine.page("a", "Hase")
-    documents.clear(store, read)
+    changes.clear(store, read)
     assert indexer.lag(store) == 1
 
 
@@ -79,9 +78,9 @@ def test_a_wiped_or_outdated_index_rebuilds_by_itself(engine, store, monkeypatch
         lambda: monkeypatch.setattr(schema, "ANALYSIS", schema.ANALYSIS + 1),
         lambda: monkeypatch.setattr(type(engine_of(store)), "layout", lambda engine: "99.0.0"),
     ):
-        build = documents.build(store)
+        build = index.build(store)
         damage()
-        until(lambda build=build: documents.build(store) != build)
+        until(lambda build=build: index.build(store) != build)
         assert visible(store, "Igel") == {"a"}
 
 
@@ -123,7 +122,7 @@ def test_rebuilds_disturb_no_search_and_bring_nothing_back(engine, store, monkey
 def test_a_failed_or_incomplete_rebuild_leaves_the_live_index_alone(engine, store):
     engine.page("a", "Igel")
     assert engine.names("Igel") == ["a"]
-    build = documents.build(store)
+    build = index.build(store)
 
     def lose_documents(count):
         [shadow] = engine_of(store).indexes(f"{live_index(store)}--shadow-")
@@ -132,7 +131,7 @@ def test_a_failed_or_incomplete_rebuild_leaves_the_live_index_alone(engine, stor
 
     with pytest.raises(Unreachable, match="0 documents instead of 1"):
         indexer.rebuild(store, lose_documents)
-    assert (visible(store, "Igel"), documents.build(store)) == ({"a"}, build)
+    assert (visible(store, "Igel"), index.build(store)) == ({"a"}, build)
     until(lambda: len(engine_of(store).indexes("")) == 1)
 
 

@@ -1,6 +1,6 @@
 from kuhcrawl.ingest.link_texts import telling
 from kuhcrawl.moderation import sites
-from kuhcrawl.store.search import link_texts
+from kuhcrawl.store import links as stored_links
 
 
 def page(title, text, *links):
@@ -41,7 +41,7 @@ def test_a_page_is_found_by_what_others_call_it_and_one_site_cannot_bomb_it(engi
     assert found("library")[0] == found("www.library.example")[0] == library.url()
     link = store.db.links.find_one({"url": library.url("/a")})
     assert (link["texts"][0], len(link["foreign_texts"])) == ("Opening hours", 1)
-    assert len(link["texts"]) == link_texts.MAX_OWN
+    assert len(link["texts"]) == stored_links.MAX_OWN_TEXTS
     assert store.db.pages.count_documents({"links": library.url("/a")}) == 16
 
     sites.block(store, "bomber.example")

@@ -13,6 +13,7 @@ import pytest
 import urllib3
 
 from kuhcrawl import config, services
+from kuhcrawl.clock import now
 from kuhcrawl.daemon.doctor import examine
 from kuhcrawl.errors import BadInput, Unreachable
 from kuhcrawl.search.index import batches, health, indexer, schema, sharing
@@ -21,9 +22,7 @@ from kuhcrawl.search.index.engine import EngineQuery, IndexMissing
 from kuhcrawl.search.index.merge import identifier
 from kuhcrawl.search.query import Query, matching, search
 from kuhcrawl.search.text.vocabulary import Vocabulary
-from kuhcrawl.store.catalogue import topics
-from kuhcrawl.store.search import index_jobs
-from kuhcrawl.visit import now
+from kuhcrawl.store import index, topics
 from kuhcrawl.web import metrics
 from tests import certificates
 from tests.loopback import html
@@ -189,14 +188,14 @@ def test_several_indexers_share_changes_and_a_rebuild(engine, store, spawn, monk
     indexer.rebuild(store)
     helpers = [spawn("kuhcrawl", "indexer") for _ in range(2)]
     until(lambda: all("running" in helper.log.read_text() for helper in helpers))
-    workers, results = set(), index_jobs.results
+    workers, results = set(), index.finished_jobs
 
     def noting(store, ids):
         done = results(store, ids)
         workers.update(job["indexer"] for job in done)
         return done
 
-    monkeypatch.setattr(index_jobs, "results", noting)
+    monkeypatch.setattr(index, "finished_jobs", noting)
     monkeypatch.setattr(sharing, "take_job", lambda store: False)  # So all is done by the other two.
 
     def change(count):
@@ -208,7 +207,7 @@ def test_several_indexers_share_changes_and_a_rebuild(engine, store, spawn, monk
         engine.page(f"p{number}", "Igel")
     assert indexer.rebuild(store, change) == 65
     assert (engine.search("Igel")["total"], engine.search("Hase")["total"], len(workers)) == (50, 15, 2)
-    assert not index_jobs.ids(store)
+    assert not index.job_ids(store)
     for helper in helpers:
         helper.terminate()
         assert helper.wait(30) == 0
@@ -224,6 +223,6 @@ def test_the_job_of_a_dead_indexer_is_redone_and_those_of_a_dead_writer_are_with
     assert [done["written"] for done in sharing.run_round(store, [job], lambda: None)] == [1]
     assert now() > until_then and engine_of(store).document("some", identifier("a.example/"))
 
-    index_jobs.post(store, [job | {"stamp": "of another version"}])
+    index.post_jobs(store, [job | {"stamp": "of another version"}])
     assert not sharing.take_job(store)
-    assert (engine.names("Igel"), index_jobs.ids(store)) == (["a"], [])
+    assert (engine.names("Igel"), index.job_ids(store)) == (["a"], [])

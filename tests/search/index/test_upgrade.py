@@ -16,7 +16,7 @@ from kuhcrawl.search.index.meili_http import SEARCH_SECONDS
 from kuhcrawl.search.index.merge import identifier
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.suggest import suggest
-from kuhcrawl.store.search import documents
+from kuhcrawl.store import changes
 
 # The schema of the first release, and a document as it wrote it.
 RELEASED = Schema(
@@ -36,7 +36,7 @@ DOCUMENT = {
 @pytest.mark.only_meilisearch
 def test_the_index_of_the_first_release_answers_and_is_then_rebuilt(engine, store):
     engine.page("a", "Igel", "Igel rollen")
-    documents.clear(store, documents.changes(store, 10))
+    changes.clear(store, changes.pending(store, 10))
     old = engine_of(store)
     old.create(live_index(store), RELEASED, "stampofthen")
     old.write(live_index(store), [orjson.dumps(DOCUMENT | {"id": identifier("a.example/")})])()

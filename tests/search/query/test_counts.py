@@ -9,7 +9,7 @@ from kuhcrawl.errors import BadInput
 from kuhcrawl.search.index import indexer
 from kuhcrawl.search.query import Query, operators, search
 from kuhcrawl.search.suggest import suggest
-from kuhcrawl.store.search import documents
+from kuhcrawl.store import facts
 
 WORDS = ["Vulkan", "Lava", "Insel", "Toilette", "Klo", "Ameise", "Feuer", "Asche", "Magma", "Krater", "Geysir"]
 
@@ -102,8 +102,8 @@ def test_a_phrase_is_found_among_many_without_reading_their_texts(engine, monkey
         engine.page(f"a.example/{number}", "Seite", f"Fuchs {filler} rote Rosen")
     engine.page("a.example/right", "Seite", "Der rote Fuchs " + "und so weiter " * 80)
     indexer.catch_up(engine.store)
-    read, texts = [], documents.texts
-    monkeypatch.setattr(documents, "texts", lambda store, keys, **options: read.extend(keys) or texts(store, keys))
+    read, texts = [], facts.texts
+    monkeypatch.setattr(facts, "texts", lambda store, keys, **options: read.extend(keys) or texts(store, keys))
     assert engine.names('"rote Fuchs"') == ["a.example/right"]
     assert len(read) < 30
     read.clear()

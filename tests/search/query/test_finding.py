@@ -2,9 +2,9 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
+from kuhcrawl.clock import now
 from kuhcrawl.errors import BadInput
 from kuhcrawl.search import query
-from kuhcrawl.visit import now
 from tests.search.conftest import name_of
 
 INFLECTED = {

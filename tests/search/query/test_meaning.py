@@ -6,8 +6,8 @@ from kuhcrawl.catalogue import synonyms, topics
 from kuhcrawl.errors import BadInput
 from kuhcrawl.moderation import undo
 from kuhcrawl.search.index import indexer
-from kuhcrawl.store.catalogue.topics import expansions
-from kuhcrawl.store.moderation import audit
+from kuhcrawl.store import audit
+from kuhcrawl.store.topics import expansions
 from tests.search.conftest import name_of
 
 

@@ -11,8 +11,8 @@ import requests
 from kuhcrawl.feeds import pings
 from kuhcrawl.search.index.indexer import catch_up
 from kuhcrawl.search.query import Query, search
+from kuhcrawl.store import pings as stored_pings
 from kuhcrawl.store import sites
-from kuhcrawl.store.feeds import pings as stored_pings
 from kuhcrawl.web.server import serve
 from tests.conftest import crawl_command
 from tests.feeds.samples import feed, item, poll, rss, track

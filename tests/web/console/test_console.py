@@ -6,9 +6,9 @@ import pytest
 
 from kuhcrawl.feeds import discovery
 from kuhcrawl.frontier import control
-from kuhcrawl.model import FeedLink
+from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.moderation import logins, sites
-from kuhcrawl.store.catalogue import topics
+from kuhcrawl.store import topics
 from tests.loopback import html
 from tests.waiting import until
 from tests.web.conftest import MARKUP, TABLE, examine

@@ -1,7 +1,7 @@
 import re
 
 from kuhcrawl.moderation import logins
-from kuhcrawl.store.moderation import users
+from kuhcrawl.store import users
 from kuhcrawl.web.app import create_app
 from kuhcrawl.web.console.routes import ROUTERS
 from tests.web.conftest import Visitor

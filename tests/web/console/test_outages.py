@@ -1,6 +1,7 @@
+from kuhcrawl.clock import now
 from kuhcrawl.ingest import revisits
 from kuhcrawl.moderation import logins
-from kuhcrawl.visit import Task, Visit, now
+from kuhcrawl.visit import Task, Visit
 from tests.extract.page.making import html, prose, save
 from tests.web.console.test_partners import Editor
 

@@ -4,7 +4,7 @@ import pytest
 
 from kuhcrawl.catalogue import sources, synonyms
 from kuhcrawl.moderation import logins
-from kuhcrawl.store.catalogue import topics
+from kuhcrawl.store import topics
 from tests.catalogue.samples import csv_file, row, table
 
 

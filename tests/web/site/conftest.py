@@ -11,8 +11,8 @@ from kuhcrawl.config import Config
 from kuhcrawl.ingest import pages, steps
 from kuhcrawl.moderation import sites
 from kuhcrawl.search.index.indexer import catch_up
-from kuhcrawl.store import open_store, profiles
-from kuhcrawl.store.maintenance import wiping
+from kuhcrawl.store import administration, open_store
+from kuhcrawl.store import sites as stored_sites
 from kuhcrawl.visit import Task, Visit
 from tests.feeds.samples import item, poll, rss
 from tests.loopback import Reply, Web, html
@@ -59,7 +59,7 @@ def add_library(store):
         poll(store, f"http://{host}/rss", news)
     poll(store, "http://paid.example/rss?token=sesame", rss(item("http://paid.example/1", "Members"), title="Paid"))
     profile = {"url": "https://social.example/@anna", "key": "social.example/@anna", "feed": None}
-    profiles.add(store, {"blog.example": [profile]})
+    stored_sites.add_profiles(store, {"blog.example": [profile]})
     sites.block(store, "blocked.example")
     catch_up(store)
 
@@ -78,7 +78,7 @@ def library(servers, loopback, tmp_path_factory):
     config = Config(home=tmp_path_factory.mktemp("home"), namespace="library", **addresses)
     looks = {"colour": "#ffd400", "contact": "Anna <anna@kids.example>", "tile_url": loopback.url("/{z}/{x}/{y}.svg")}
     store = open_store(replace(config, **looks))
-    wiping.wipe(store)
+    administration.wipe(store)
     add_library(store)
     with serving(store) as visitor:
         yield visitor

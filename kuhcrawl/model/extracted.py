@@ -1,0 +1,95 @@
+"""What kuhcrawl reads from a page."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, TypedDict
+
+from kuhcrawl.model import Document
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    lat: float
+    lon: float
+    name: str | None = None
+
+    def document(self) -> Document:
+        return {"name": self.name, "point": {"type": "Point", "coordinates": [self.lon, self.lat]}}
+
+
+@dataclass(frozen=True, slots=True)
+class FeedLink:
+    """A feed that a page announces, in a `<link>` or a plain `<a>`."""
+
+    url: str
+    title: str = ""
+
+
+# A postal address, by hCard's names for its parts: street-address, locality, region, postal-code and country-name.
+Address = dict[str, str]
+
+
+class Card(TypedDict, total=False):
+    """An hCard. What the page does not give is left out."""
+
+    name: str
+    org: str
+    url: str
+    tel: str
+    email: str
+    addresses: list[Address]
+
+
+class Section(TypedDict):
+    """A part of a page's text: it starts at a heading, a defined term or a PDF's page, and runs to the next one."""
+
+    title: str  # Empty for a PDF's page that belongs to no chapter.
+    anchor: str | None  # The fragment that leads there, without the "#": "os.path.join" or "page=3".
+    offset: int  # Where it starts in `text`, in characters.
+
+
+class Restrictions(TypedDict, total=False):
+    """The limits that a page's robots directives set on how it is shown. `policy.quoting` applies them."""
+
+    max_snippet: int  # In characters; 0 stands for nosnippet.
+    quotable_text: str  # The text without what is marked with data-nosnippet.
+    noimageindex: bool
+    max_image_preview: str  # "none" or "standard".
+    unavailable_after: datetime
+
+
+@dataclass(slots=True)
+class Page:
+    """All URLs in it are absolute, as `urls.resolve` returns them."""
+
+    title: str = ""
+    description: str = ""
+    text: str = ""
+    language: str | None = None
+    author: str | None = None
+    published: datetime | None = None
+    keywords: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)  # rel=tag and article:tag; they are among the keywords too.
+    canonical: str | None = None
+    places: list[Place] = field(default_factory=list)
+    bk: Document = field(default_factory=dict)  # Listing fields; empty unless the page has a bk.* tag.
+    microdata: list[Document] = field(default_factory=list)
+    cards: list[Card] = field(default_factory=list)
+    addresses: list[Address] = field(default_factory=list)  # All of them, in a card or not.
+    encoding: str = "utf-8"
+    content_hash: str | None = None  # None without text.
+    spam: str | None = None  # The rule that the page breaks.
+    feeds: list[FeedLink] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)  # Each once; with frames and meta refresh, without rel=nofollow.
+    refresh: str | None = None  # Where a meta refresh leads.
+    profiles: list[str] = field(default_factory=list)  # rel=me and sameAs, nofollow or not.
+    noindex: bool = False
+    nofollow: bool = False
+    marks: list[int] | None = None  # The fingerprints by which its duplicates are found; if None, storing takes them.
+    html: Any = field(default=None, repr=False, compare=False)  # The `ParsedPage`, until the page is stored.
+    format: str = "html"  # Or that of a document: pdf, docx, odt, pptx or txt.
+    sections: list[Section] = field(default_factory=list)  # In the order of the text.
+    link_texts: dict[str, str] = field(default_factory=dict)  # For a URL in `links`, what the page calls it.
+    pictures: list[str] = field(default_factory=list)  # Images that may stand for the page, the best first.
+    min_age: int | None = None  # The minimum age that the page or its headers state; 18 if it is for adults.
+    restrictions: Restrictions = field(default_factory=Restrictions)

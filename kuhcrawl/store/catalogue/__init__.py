@@ -1,1 +1,0 @@
-"""The collections of partners' sources, their deliveries, and the topics."""

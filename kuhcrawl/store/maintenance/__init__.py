@@ -1,1 +1,0 @@
-"""Queries that span collections: backups, exports, reports and pruning. Also the timetable's jobs."""

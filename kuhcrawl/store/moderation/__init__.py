@@ -1,1 +1,0 @@
-"""The collections that hold editors' logins and decisions, and what waits for a decision."""

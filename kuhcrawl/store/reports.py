@@ -1,0 +1,119 @@
+"""Figures about what is stored and what was searched for, and whole collections for exports.
+
+`overview` and `progress` read indexes only; the tallies read whole collections. The count of a query holds a day, and
+nothing about who asked.
+"""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Literal, cast
+
+from pymongo import WriteConcern
+
+from kuhcrawl.clock import now
+from kuhcrawl.model import Document
+from kuhcrawl.model.moderation import QueryCount
+from kuhcrawl.model.runs import RunRecord
+from kuhcrawl.store.connection import Store, reaching_mongo
+
+COLLECTIONS = ("pages", "bodies", "links", "sites", "feeds", "entries", "listings", "sources", "runs")
+QueryKind = Literal[
+    "empty", "relaxed", "frequent"
+]  # It found nothing; it found only relaxed matches; it was asked at all.
+_QUERY_COLLECTIONS: dict[QueryKind, str] = {"empty": "misses", "relaxed": "relaxed_queries", "frequent": "queries"}
+_UNJOURNALED = WriteConcern(w=1, j=False)  # A search should not wait for the disk for the sake of a count.
+_MAX_QUERY_LENGTH = 100
+
+
+def documents(store: Store, collection: str, match: Document, fields: list[str]) -> Iterator[Document]:
+    """The matching documents, with only these fields if any are named."""
+    outermost = [name for name in fields if not any(name.startswith(f"{other}.") for other in fields)]
+    projection = {"_id": False} | dict.fromkeys(outermost, True) if fields else None
+    with store.db[collection].find(match, projection, batch_size=500) as cursor:
+        yield from cursor
+
+
+def absent_fields(store: Store, collection: str, match: Document, fields: list[str]) -> list[str]:
+    """Those whose first part none of the first thousand documents has: they may be misspelt."""
+    heads = {name: name.partition(".")[0] for name in fields}
+    sample = list(store.db[collection].find(match, list(heads.values()), limit=1000)) if fields else []
+    return [name for name, head in heads.items() if sample and not any(head in document for document in sample)]
+
+
+def sizes(store: Store) -> dict[str, int]:
+    return {name: store.db[name].estimated_document_count() for name in COLLECTIONS}
+
+
+def overview(store: Store, days: int = 30, limit: int = 10) -> Document:
+    """Sizes, new pages on each of the last days, sites per track, and the feeds and servers that fail."""
+    db, today = store.db, now().replace(hour=0, minute=0, second=0, microsecond=0)
+    starts = [today - timedelta(days=back) for back in reversed(range(days))]
+    spans = {start.date(): {"first_seen": {"$gte": start, "$lt": start + timedelta(days=1)}} for start in starts}
+    return {
+        "sizes": sizes(store),
+        "new_pages": [{"day": day, "pages": db.pages.count_documents(span)} for day, span in spans.items()],
+        "tracks": {track: db.sites.count_documents({"track": track}) for track in ("realtime", "slow")},
+        "failing_feeds": list(db.feeds.find({"state": "failing"}, limit=limit)),
+        "failing_feeds_total": db.feeds.count_documents({"state": "failing"}),
+        "failing_servers": list(db.servers.find({"failures": {"$gt": 0}}, limit=limit, sort=[("failures", -1)])),
+        "failing_servers_total": db.servers.count_documents({"failures": {"$gt": 0}}),
+    }
+
+
+def progress(store: Store) -> list[RunRecord]:
+    """The unfinished runs, and each spider's last finished one."""
+    runs = store.db.runs
+    last = (
+        runs.find_one({"state": "finished", "spider": name}, sort=[("finished_at", -1)])
+        for name in runs.distinct("spider")
+    )
+    return cast(list[RunRecord], [*runs.find({"state": "running"}), *filter(None, last)])
+
+
+def last_crawl(store: Store) -> RunRecord | None:
+    """The newest run that did more than the timetable's upkeep, or else the newest of any kind."""
+    newest = [("started_at", -1)]
+    wide = {"spider": {"$nin": ["feeds", "recrawl", "partners"]}}
+    run = store.db.runs.find_one(wide, sort=newest) or store.db.runs.find_one(sort=newest)
+    return cast(RunRecord | None, run)
+
+
+def tally(store: Store, collection: str, *fields: str, match: Document | None = None) -> Iterator[Document]:
+    """Each combination of values that these fields have, with its `count`. A missing field is None."""
+    group = {"_id": {name: {"$ifNull": [f"${name}", None]} for name in fields}, "count": {"$sum": 1}}
+    for row in store.db[collection].aggregate([{"$match": match or {}}, {"$group": group}], allowDiskUse=True):
+        yield {**row["_id"], "count": row["count"]}
+
+
+def ping(store: Store) -> str:
+    """MongoDB's version. Raises `Unreachable`."""
+    with reaching_mongo():
+        return str(store.db.client.server_info()["version"])
+
+
+def free_bytes(store: Store) -> int | None:
+    """On MongoDB's disk, or on that of the fullest shard."""
+    stats = store.db.command("dbStats")
+    servers = stats["raw"].values() if "raw" in stats else [stats]
+    free = [int(server["fsTotalSize"] - server["fsUsedSize"]) for server in servers if server.get("fsTotalSize")]
+    return min(free, default=None)
+
+
+def count_query(store: Store, kind: QueryKind, query: str) -> None:
+    day = now().replace(hour=0, minute=0, second=0, microsecond=0)  # A time could be matched with a proxy's log.
+    collection = store.db.get_collection(_QUERY_COLLECTIONS[kind], write_concern=_UNJOURNALED)
+    collection.update_one({"_id": _normal_query(query)}, {"$inc": {"count": 1}, "$set": {"day": day}}, upsert=True)
+
+
+def commonest_queries(store: Store, kind: QueryKind, limit: int) -> list[QueryCount]:
+    """A query that was asked only once is not frequent."""
+    match = {"count": {"$gte": 2}} if kind == "frequent" else {}
+    return cast(list[QueryCount], list(store.db[_QUERY_COLLECTIONS[kind]].find(match).sort("count", -1).limit(limit)))
+
+
+def forget_query(store: Store, kind: QueryKind, query: str) -> bool:
+    return bool(store.db[_QUERY_COLLECTIONS[kind]].delete_one({"_id": _normal_query(query)}).deleted_count)
+
+
+def _normal_query(query: str) -> str:
+    return " ".join(query.lower().split())[:_MAX_QUERY_LENGTH].strip()

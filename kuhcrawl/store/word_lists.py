@@ -1,0 +1,50 @@
+"""Editors' lists of words: weighted ones that hold pages back from children, and those barred from suggestions."""
+
+from typing import cast
+
+from kuhcrawl.model.moderation import WordList
+from kuhcrawl.store import changes
+from kuhcrawl.store.connection import Store
+
+_BARRED = {"_id": "words"}
+
+
+def barred(store: Store) -> list[str]:
+    return sorted((store.db.barred.find_one(_BARRED) or {}).get("words", ()))
+
+
+def bar(store: Store, some: list[str]) -> None:
+    store.db.barred.update_one(_BARRED, {"$addToSet": {"words": {"$each": some}}}, upsert=True)
+
+
+def unbar(store: Store, some: list[str]) -> None:
+    store.db.barred.update_one(_BARRED, {"$pullAll": {"words": some}})
+
+
+def every(store: Store) -> list[WordList]:
+    return cast(list[WordList], list(store.db.word_lists.find(sort=[("_id", 1)])))
+
+
+def get(store: Store, name: str) -> WordList | None:
+    return cast(WordList | None, store.db.word_lists.find_one({"_id": name}))
+
+
+def put(store: Store, word_list: WordList) -> None:
+    store.db.word_lists.replace_one({"_id": word_list["_id"]}, word_list, upsert=True)
+    _changed(store)
+
+
+def delete(store: Store, name: str) -> None:
+    store.db.word_lists.delete_one({"_id": name})
+    _changed(store)
+
+
+def revision(store: Store) -> str | None:
+    return changes.revision(store, "word_lists")
+
+
+def _changed(store: Store) -> None:
+    """Have every page and entry judged anew."""
+    changes.renew_revision(store, "word_lists")
+    for name in ("pages", "entries"):
+        store.db[name].update_many({"state": "live"}, {"$set": changes.token()})
