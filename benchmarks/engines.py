@@ -21,8 +21,8 @@ from benchmarks.common import cpu_seconds, scratch_store, table
 from benchmarks.index import queries
 from benchmarks.opensearch_nodes import OpenSearchNodes
 from kuhcrawl import urls
+from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.index import schema
-from kuhcrawl.search.index.connection import engine_of, live_index
 from kuhcrawl.search.index.merge import identifier, merge
 from kuhcrawl.search.index.writer import BATCH_BYTES
 from kuhcrawl.search.query import Query, search

@@ -25,10 +25,10 @@ from benchmarks.common import ROOT, scratch_store, table
 from kuhcrawl import urls
 from kuhcrawl.extract.page import read_page
 from kuhcrawl.ingest import pages
+from kuhcrawl.search.engines.connection import engine_of, live_index
+from kuhcrawl.search.engines.opensearch.mapping import from_source
 from kuhcrawl.search.index import indexer
-from kuhcrawl.search.index.connection import engine_of, live_index
 from kuhcrawl.search.index.merge import merge
-from kuhcrawl.search.index.opensearch_mapping import from_source
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.services import LocalServers
 from kuhcrawl.store import facts as stored_facts

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from benchmarks import prose
 from benchmarks.common import scratch_store, server_cpu, table
-from kuhcrawl.search.index.connection import engine_of
+from kuhcrawl.search.engines.connection import engine_of
 from kuhcrawl.search.text import words
 from tests.loopback import Web, html
 from tests.waiting import until

@@ -17,7 +17,7 @@ from resiliparse.extract.html2text import extract_plain_text
 from benchmarks.common import corpus
 from kuhcrawl import urls
 from kuhcrawl.clock import now
-from kuhcrawl.search.index.connection import engine_of
+from kuhcrawl.search.engines.connection import engine_of
 from kuhcrawl.search.text.words import languages_of, split
 from tests.waiting import free_port
 

@@ -17,8 +17,8 @@ from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.extract.page import read_page
 from kuhcrawl.ingest import pages
+from kuhcrawl.search.engines.connection import live_index
 from kuhcrawl.search.index import schema
-from kuhcrawl.search.index.connection import live_index
 from kuhcrawl.store import feeds, index, links, migrations
 from kuhcrawl.visit import Task, Visit
 

@@ -51,9 +51,8 @@ def search_command(words: tuple[str, ...], own: tuple[str, ...], as_json: bool, 
       kuhcrawl search '"polar bear" -zoo site:example.org' --sort date --json
       kuhcrawl search --topic Tiere --preview
     """
-    from kuhcrawl.search import query
+    from kuhcrawl.search import query, request
     from kuhcrawl.search.index import indexer
-    from kuhcrawl.search.query import request
     from kuhcrawl.search.rerank import loading
 
     for word in words:  # Unknown options are let through for the sake of -word.

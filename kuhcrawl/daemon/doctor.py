@@ -16,9 +16,9 @@ from kuhcrawl.clock import now
 from kuhcrawl.daemon import nodes, timetable
 from kuhcrawl.errors import KuhcrawlError, Unreachable
 from kuhcrawl.frontier import health as redis_health
+from kuhcrawl.search.engines.connection import engine_name, engine_of, live_index
+from kuhcrawl.search.engines.engine import EngineQuery
 from kuhcrawl.search.index import indexer
-from kuhcrawl.search.index.connection import engine_name, engine_of, live_index
-from kuhcrawl.search.index.engine import EngineQuery
 from kuhcrawl.search.index.schema import schema_of
 from kuhcrawl.search.rerank import loading
 from kuhcrawl.services import disk, extras

@@ -10,10 +10,10 @@ from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search import barred
 from kuhcrawl.search.children import DEFAULT_WEIGHT
 from kuhcrawl.search.conditions import OneOf
+from kuhcrawl.search.engines.connection import live_index
+from kuhcrawl.search.engines.engine import EngineQuery
 from kuhcrawl.search.index import indexer
-from kuhcrawl.search.index.connection import live_index
-from kuhcrawl.search.index.engine import EngineQuery
-from kuhcrawl.search.query.scope import Searcher
+from kuhcrawl.search.scope import Searcher
 from kuhcrawl.search.text import words
 from kuhcrawl.store import Store, word_lists
 

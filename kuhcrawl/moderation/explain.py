@@ -14,8 +14,7 @@ from kuhcrawl.net.addresses import HostsFile
 from kuhcrawl.policy.quoting import limits_quoting
 from kuhcrawl.policy.reasons import WALLS, describe
 from kuhcrawl.policy.results import covering
-from kuhcrawl.search import query
-from kuhcrawl.search.query import editorial
+from kuhcrawl.search import editorial, query
 from kuhcrawl.store import Store, facts, listings, results, revisits
 from kuhcrawl.urls import rules
 

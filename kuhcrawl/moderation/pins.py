@@ -5,9 +5,9 @@ from kuhcrawl.clock import now
 from kuhcrawl.errors import EditorError
 from kuhcrawl.model import LANGUAGES
 from kuhcrawl.model.moderation import Change, Pin, ResultRule, Undo
+from kuhcrawl.search import editorial
 from kuhcrawl.search.index import indexer
-from kuhcrawl.search.query import editorial
-from kuhcrawl.search.query.scope import Searcher
+from kuhcrawl.search.scope import Searcher
 from kuhcrawl.search.text import words
 from kuhcrawl.store import Store, results
 

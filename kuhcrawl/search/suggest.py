@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from kuhcrawl.model.search import SearchDocument
+from kuhcrawl.search import request
 from kuhcrawl.search.barred import barred, is_allowed
-from kuhcrawl.search.index.engine import EngineQuery
-from kuhcrawl.search.query import request
-from kuhcrawl.search.query.scope import Searcher
+from kuhcrawl.search.engines.engine import EngineQuery
+from kuhcrawl.search.scope import Searcher
 from kuhcrawl.search.text import stems, terms, words
 from kuhcrawl.store import Store, reaching_mongo
 

@@ -12,9 +12,9 @@ from kuhcrawl.config import Config
 from kuhcrawl.errors import KuhcrawlError
 from kuhcrawl.frontier import control
 from kuhcrawl.frontier import health as frontier_health
+from kuhcrawl.search.engines.connection import engine_name
 from kuhcrawl.search.index import health as search_health
 from kuhcrawl.search.index import indexer
-from kuhcrawl.search.index.connection import engine_name
 from kuhcrawl.store import Store, reaching_mongo, reports
 
 router = APIRouter(include_in_schema=False)

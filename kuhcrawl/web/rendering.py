@@ -16,7 +16,7 @@ from fastapi import Depends, Request, Response
 from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.errors import BadInput
-from kuhcrawl.search.query.request import languages as searched_languages
+from kuhcrawl.search.request import languages as searched_languages
 from kuhcrawl.store import Store
 from kuhcrawl.terminal import plain
 from kuhcrawl.web import languages

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from kuhcrawl.daemon.doctor import examine
-from kuhcrawl.search.index.connection import engine_of
+from kuhcrawl.search.engines.connection import engine_of
 from kuhcrawl.web import metrics
 from tests.waiting import free_port, until
 

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from kuhcrawl.clock import now
 from kuhcrawl.extract import directives
 from kuhcrawl.search.index import indexer
-from kuhcrawl.search.query import Query, search, snippets
+from kuhcrawl.search.query import Query, search
+from kuhcrawl.search.results import snippets
 from tests.extract.page.making import html, prose, stored
 
 JUNE = datetime(2030, 6, 25, 23, tzinfo=UTC)

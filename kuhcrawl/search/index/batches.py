@@ -3,7 +3,7 @@
 import orjson
 
 from kuhcrawl.search import children
-from kuhcrawl.search.index.engine import Engine, Wait
+from kuhcrawl.search.engines.engine import Engine, Wait
 from kuhcrawl.search.index.merge import identifier, merge
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.store import Store

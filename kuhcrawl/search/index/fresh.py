@@ -12,8 +12,8 @@ from cachetools import LRUCache, TTLCache
 
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search.conditions import values_of
+from kuhcrawl.search.engines.engine import EngineQuery, EngineResult
 from kuhcrawl.search.index import batches
-from kuhcrawl.search.index.engine import EngineQuery, EngineResult
 from kuhcrawl.search.index.merge import identifier
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.store import Store, topics

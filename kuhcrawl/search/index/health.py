@@ -1,6 +1,6 @@
 """Whether the search engine is there."""
 
-from kuhcrawl.search.index.connection import engine_of
+from kuhcrawl.search.engines.connection import engine_of
 from kuhcrawl.store import Store
 
 

@@ -10,8 +10,8 @@ from datetime import timedelta
 from kuhcrawl.clock import now
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.frontier import signals
+from kuhcrawl.search.engines.connection import engine_name, engine_of, live_index
 from kuhcrawl.search.index import schema, sharing
-from kuhcrawl.search.index.connection import engine_name, engine_of, live_index
 from kuhcrawl.search.index.pacing import Pacing
 from kuhcrawl.search.index.writer import turn
 from kuhcrawl.store import Store, changes, index, pages, reaching_mongo

@@ -8,8 +8,8 @@ from xxhash import xxh3_64_hexdigest
 
 from kuhcrawl.clock import now
 from kuhcrawl.model.catalogue import ListingRecord
+from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.index import schema
-from kuhcrawl.search.index.connection import engine_of, live_index
 from kuhcrawl.search.index.merge import identifier, merge
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.store import Store, listings, topics

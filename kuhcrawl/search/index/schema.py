@@ -7,9 +7,9 @@ import orjson
 from xxhash import xxh3_64_hexdigest
 
 from kuhcrawl.config import Config
+from kuhcrawl.search.engines.connection import engine_of, live_index
+from kuhcrawl.search.engines.engine import Schema
 from kuhcrawl.search.filters import FILTERS, own_filters
-from kuhcrawl.search.index.connection import engine_of, live_index
-from kuhcrawl.search.index.engine import Schema
 from kuhcrawl.search.text import words
 from kuhcrawl.store import Store, index
 

@@ -13,8 +13,8 @@ from dataclasses import replace
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.frontier import signals
 from kuhcrawl.model.search import IndexJob
+from kuhcrawl.search.engines.connection import engine_of
 from kuhcrawl.search.index import batches, schema
-from kuhcrawl.search.index.connection import engine_of
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.store import Store, topics
 from kuhcrawl.store import index as stored_index

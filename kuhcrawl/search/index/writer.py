@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 
 from kuhcrawl.errors import Unreachable
+from kuhcrawl.search.engines.connection import engine_name, engine_of, live_index
+from kuhcrawl.search.engines.engine import Wait
 from kuhcrawl.search.index import batches, schema, sharing
 from kuhcrawl.search.index.batches import Batch
-from kuhcrawl.search.index.connection import engine_name, engine_of, live_index
-from kuhcrawl.search.index.engine import Wait
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.store import Store, facts, topics
 from kuhcrawl.store import changes as stored_changes

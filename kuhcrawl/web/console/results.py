@@ -7,8 +7,7 @@ from fastapi import APIRouter, Query, Response
 from kuhcrawl.errors import BadInput, EditorError
 from kuhcrawl.model.moderation import Edits, Reach, ResultRule
 from kuhcrawl.moderation import pins, results
-from kuhcrawl.search import query
-from kuhcrawl.search.query import editorial
+from kuhcrawl.search import editorial, query
 from kuhcrawl.store import results as stored_results
 from kuhcrawl.web.console.editor import Editor, LoggedIn, address
 

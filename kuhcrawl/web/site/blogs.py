@@ -11,7 +11,7 @@ from kuhcrawl import urls
 from kuhcrawl.model.feeds import FeedRecord
 from kuhcrawl.model.search import Hit
 from kuhcrawl.search.query import Query, search
-from kuhcrawl.search.query.request import languages as searched_languages
+from kuhcrawl.search.request import languages as searched_languages
 from kuhcrawl.store import Store, sites
 from kuhcrawl.store import feeds as stored_feeds
 from kuhcrawl.store.feeds import Selection

@@ -10,7 +10,7 @@ from kuhcrawl.config import Config
 from kuhcrawl.model.search import Hit
 from kuhcrawl.search import query
 from kuhcrawl.search.conditions import Near
-from kuhcrawl.search.query.request import MAX_PAGE_SIZE, Query, filters
+from kuhcrawl.search.request import MAX_PAGE_SIZE, Query, filters
 from kuhcrawl.store import Store
 from kuhcrawl.web.guard import POLICY
 from kuhcrawl.web.rendering import TheStore, render

@@ -11,7 +11,7 @@ from fastapi.responses import RedirectResponse
 from kuhcrawl.search.conditions import Between
 from kuhcrawl.search.filters import FILTERS, OWN_FIELD
 from kuhcrawl.search.query import Query, search
-from kuhcrawl.search.query.request import filters, read
+from kuhcrawl.search.request import filters, read
 from kuhcrawl.store import Store
 from kuhcrawl.web.rendering import TheStore, link, render
 from kuhcrawl.web.site import maps

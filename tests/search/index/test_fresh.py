@@ -2,8 +2,8 @@
 
 import pytest
 
+from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.index import fresh, indexer
-from kuhcrawl.search.index.connection import engine_of, live_index
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.suggest import suggest
 from kuhcrawl.store import changes, sites

@@ -6,8 +6,8 @@ import pytest
 
 from kuhcrawl.clock import now
 from kuhcrawl.errors import Unreachable
+from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.index import health, indexer, schema, sharing, writer
-from kuhcrawl.search.index.connection import engine_of, live_index
 from kuhcrawl.search.index.merge import identifier
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.store import changes, index, runs, sites

@@ -16,11 +16,12 @@ from kuhcrawl import config, services
 from kuhcrawl.clock import now
 from kuhcrawl.daemon.doctor import examine
 from kuhcrawl.errors import BadInput, Unreachable
+from kuhcrawl.search import matching
+from kuhcrawl.search.engines.connection import engine_of, live_index
+from kuhcrawl.search.engines.engine import EngineQuery, IndexMissing
 from kuhcrawl.search.index import batches, health, indexer, schema, sharing
-from kuhcrawl.search.index.connection import engine_of, live_index
-from kuhcrawl.search.index.engine import EngineQuery, IndexMissing
 from kuhcrawl.search.index.merge import identifier
-from kuhcrawl.search.query import Query, matching, search
+from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.store import index, topics
 from kuhcrawl.web import metrics

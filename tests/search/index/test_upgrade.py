@@ -8,11 +8,11 @@ import orjson
 import pytest
 
 from kuhcrawl.errors import Unreachable
+from kuhcrawl.search.engines.connection import engine_of, live_index
+from kuhcrawl.search.engines.engine import Schema
+from kuhcrawl.search.engines.meilisearch.engine import Meilisearch
+from kuhcrawl.search.engines.meilisearch.http import SEARCH_SECONDS
 from kuhcrawl.search.index import indexer, schema
-from kuhcrawl.search.index.connection import engine_of, live_index
-from kuhcrawl.search.index.engine import Schema
-from kuhcrawl.search.index.meili import Meilisearch
-from kuhcrawl.search.index.meili_http import SEARCH_SECONDS
 from kuhcrawl.search.index.merge import identifier
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.suggest import suggest

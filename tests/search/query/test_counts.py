@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 import pytest
 
 from kuhcrawl.errors import BadInput
+from kuhcrawl.search import operators
 from kuhcrawl.search.index import indexer
-from kuhcrawl.search.query import Query, operators, search
+from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.suggest import suggest
 from kuhcrawl.store import facts
 

@@ -1,6 +1,6 @@
 import pytest
 
-from kuhcrawl.search.query.request import read
+from kuhcrawl.search.request import read
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from kuhcrawl.config import Config
 from kuhcrawl.errors import BadInput
 from kuhcrawl.moderation import pins, results
-from kuhcrawl.search.query import passages
 from kuhcrawl.search.rerank import loading
+from kuhcrawl.search.results import passages
 
 QUESTION = "How long does an elephant live?"
 ANSWER = "In the wild, an elephant lives for up to seventy years."

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kuhcrawl.model import LANGUAGES
-from kuhcrawl.search.query import request, snippets
+from kuhcrawl.search import request
+from kuhcrawl.search.results import snippets
 from kuhcrawl.search.text import dictionary, stems, terms, words
 
 languages = st.sampled_from([*LANGUAGES, words.OTHER])

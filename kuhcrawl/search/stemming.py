@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from kuhcrawl.model import LANGUAGES
 from kuhcrawl.search.conditions import OneOf
-from kuhcrawl.search.index.engine import EngineQuery
-from kuhcrawl.search.query.request import Wording
-from kuhcrawl.search.query.scope import Searcher
+from kuhcrawl.search.engines.engine import EngineQuery
 from kuhcrawl.search.ranking import QueryWord, Variant
+from kuhcrawl.search.request import Wording
+from kuhcrawl.search.scope import Searcher
 from kuhcrawl.search.text import dictionary, stems, terms, words
 from kuhcrawl.search.text.thesaurus import Phrase, thesaurus
 from kuhcrawl.store.topics import expansions

@@ -9,14 +9,14 @@ from kuhcrawl.model import LANGUAGES
 from kuhcrawl.model.catalogue import ListingRecord
 from kuhcrawl.model.moderation import Pin
 from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search import barred, children
-from kuhcrawl.search.index.connection import engine_of, live_index
+from kuhcrawl.search import barred, children, operators, request
+from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.index.merge import identifier, merge
-from kuhcrawl.search.query import facets, operators, request
-from kuhcrawl.search.query.matching import MatchSet
-from kuhcrawl.search.query.request import Wording
-from kuhcrawl.search.query.scope import Searcher
+from kuhcrawl.search.matching import MatchSet
 from kuhcrawl.search.ranking import Match
+from kuhcrawl.search.request import Wording
+from kuhcrawl.search.results import facets
+from kuhcrawl.search.scope import Searcher
 from kuhcrawl.search.text import stems, words
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.store import Store, results

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from kuhcrawl.search.query import snippets
+from kuhcrawl.search.results import snippets
 from kuhcrawl.search.text import stems, words
 
 LENGTH = 700  # The model reads about so many letters.

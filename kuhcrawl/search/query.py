@@ -1,26 +1,27 @@
 """A search, from the query to the answer of the API. `search` names each step, and each step has a module."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 from itertools import chain
 
 from kuhcrawl import urls
 from kuhcrawl.model.pictures import PictureRecord
 from kuhcrawl.model.search import Answer, Hit, SearchDocument
-from kuhcrawl.search import barred, pictures
+from kuhcrawl.search import barred, editorial, pictures, request
 from kuhcrawl.search.conditions import Condition
+from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.filters import language_code
-from kuhcrawl.search.index.connection import engine_of, live_index
 from kuhcrawl.search.index.merge import identifier
-from kuhcrawl.search.query import editorial, facets, request, reranking, why
-from kuhcrawl.search.query.hits import hits_of
-from kuhcrawl.search.query.matching import Matcher, MatchSet
-from kuhcrawl.search.query.related import MAX_RELATED, own_words, related_topics
-from kuhcrawl.search.query.request import MAX_RESULTS, Query, Wording
-from kuhcrawl.search.query.scope import Searcher
-from kuhcrawl.search.query.spelling import Speller, Spelling
-from kuhcrawl.search.query.stemming import QueryStemmer
+from kuhcrawl.search.matching import Matcher, MatchSet
 from kuhcrawl.search.ranking import Match
+from kuhcrawl.search.request import MAX_RESULTS, Query, Wording
+from kuhcrawl.search.results import facets, reranking, why
+from kuhcrawl.search.results.hits import hits_of
+from kuhcrawl.search.results.related import MAX_RELATED, own_words, related_topics
+from kuhcrawl.search.scope import Searcher
+from kuhcrawl.search.spelling import Speller, Spelling
+from kuhcrawl.search.stemming import QueryStemmer
 from kuhcrawl.search.text import words
 from kuhcrawl.store import Store, reaching_mongo
 from kuhcrawl.store.topics import expansions
@@ -74,7 +75,7 @@ def search(store: Store, query: Query) -> Answer:
         chosen_topics = [query.topic] if isinstance(query.topic, str) else query.topic or []
         asked = [*spelt.words, *words.split(" ".join(chosen_topics))]
         documents = [match.document for match in page]
-        related = related_topics(found, documents, asked)
+        related = related_topics(found.counts.get("topic", Counter()), found.total, documents, asked)
         if len(related) < MAX_RELATED:
             taken = words.split(" ".join(related))
             related += own_words(documents, [hit["snippet"] for hit in hits], [*asked, *taken])

@@ -11,11 +11,11 @@ from rapidfuzz.distance import OSA
 from kuhcrawl.model import LANGUAGES
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search.conditions import OneOf
-from kuhcrawl.search.index.engine import EngineQuery
-from kuhcrawl.search.query import snippets
-from kuhcrawl.search.query.request import Wording
-from kuhcrawl.search.query.scope import Searcher
-from kuhcrawl.search.query.stemming import QueryStemmer, StemmedQuery
+from kuhcrawl.search.engines.engine import EngineQuery
+from kuhcrawl.search.request import Wording
+from kuhcrawl.search.results import snippets
+from kuhcrawl.search.scope import Searcher
+from kuhcrawl.search.stemming import QueryStemmer, StemmedQuery
 from kuhcrawl.search.text import dictionary, stems, terms, words
 
 MAX_CORRECTIONS, MAX_DOCUMENTS, MAX_BY_EAR = 3, 8, 6

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from kuhcrawl.model.search import Quotation
-from kuhcrawl.search.query import passages, snippets
-from kuhcrawl.search.query.hits import Excerpt, excerpts_of, found_words
-from kuhcrawl.search.query.request import Query, Wording
 from kuhcrawl.search.ranking import Match
+from kuhcrawl.search.request import Query, Wording
 from kuhcrawl.search.rerank import loading
 from kuhcrawl.search.rerank.loading import Score
+from kuhcrawl.search.results import passages, snippets
+from kuhcrawl.search.results.hits import Excerpt, excerpts_of, found_words
 from kuhcrawl.store import Store
 
 CANDIDATES = 10

@@ -12,11 +12,11 @@ from cachetools import LRUCache
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search.children import HELD
 from kuhcrawl.search.conditions import Condition, NoneOf, OneOf
+from kuhcrawl.search.engines.connection import engine_of, live_index
+from kuhcrawl.search.engines.engine import EngineQuery, EngineResult, IndexMissing
 from kuhcrawl.search.index import fresh, preview
-from kuhcrawl.search.index.connection import engine_of, live_index
-from kuhcrawl.search.index.engine import EngineQuery, EngineResult, IndexMissing
 from kuhcrawl.search.index.fresh import Fresh
-from kuhcrawl.search.query.request import open_languages
+from kuhcrawl.search.request import open_languages
 from kuhcrawl.store import Store, facts
 from kuhcrawl.store import index as stored_index
 

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 
 from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search.query import snippets
-from kuhcrawl.search.query.request import Wording
+from kuhcrawl.search.request import Wording
+from kuhcrawl.search.results import snippets
 from kuhcrawl.search.text import pairs, stems, words
 from kuhcrawl.store import Store
 

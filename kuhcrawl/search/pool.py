@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations, islice, product
 
-from kuhcrawl.search.index.engine import MAX_QUERY_TERMS, EngineQuery
-from kuhcrawl.search.query.request import PAGE_SIZE, Wording
-from kuhcrawl.search.query.stemming import StemmedQuery, frequency
+from kuhcrawl.search.engines.engine import MAX_QUERY_TERMS, EngineQuery
 from kuhcrawl.search.ranking import Match, QueryWord, Variant
+from kuhcrawl.search.request import PAGE_SIZE, Wording
+from kuhcrawl.search.stemming import StemmedQuery, frequency
 from kuhcrawl.search.text import dictionary
 
 MAX_VARIANT_QUERIES, VARIANT_DOCUMENTS = 14, 60  # The queries with variants share so many documents.

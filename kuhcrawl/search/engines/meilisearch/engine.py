@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, cast
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search.conditions import Between, Condition, Near, NoneOf, OneOf, label
-from kuhcrawl.search.index.engine import MAX_FACET_VALUES, EngineQuery, EngineResult, IndexMissing, Schema, Wait
-from kuhcrawl.search.index.meili_http import SEARCH_SECONDS, MeiliConnection, UnknownField, failure
+from kuhcrawl.search.engines.engine import MAX_FACET_VALUES, EngineQuery, EngineResult, IndexMissing, Schema, Wait
+from kuhcrawl.search.engines.meilisearch.http import SEARCH_SECONDS, MeiliConnection, UnknownField, failure
 
 if TYPE_CHECKING:
     from meilisearch import Client

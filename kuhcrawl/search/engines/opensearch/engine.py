@@ -13,10 +13,10 @@ from xxhash import xxh3_64_hexdigest
 from kuhcrawl.config import Config
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search.index import opensearch_mapping as mapping
-from kuhcrawl.search.index.engine import EngineQuery, EngineResult, IndexMissing, Schema, Wait
-from kuhcrawl.search.index.opensearch_http import WRITE_SECONDS, connect, failure, reaching
-from kuhcrawl.search.index.opensearch_mapping import Json
+from kuhcrawl.search.engines.engine import EngineQuery, EngineResult, IndexMissing, Schema, Wait
+from kuhcrawl.search.engines.opensearch import mapping
+from kuhcrawl.search.engines.opensearch.http import WRITE_SECONDS, connect, failure, reaching
+from kuhcrawl.search.engines.opensearch.mapping import Json
 
 BULK_BYTES, BULK_DOCUMENTS, BULK_RETRIES = 5_000_000, 5000, 5  # The retries are for nodes whose queues are full.
 SEARCH_PAUSES = (0, 0.1, 0.5)  # A swap or a lost node can take a shard away under a search, which is then repeated.

@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from kuhcrawl.model.extracted import Section
 from kuhcrawl.model.search import HitSection, SearchDocument
-from kuhcrawl.search.query import snippets
 from kuhcrawl.search.ranking import Variant
+from kuhcrawl.search.results import snippets
 from kuhcrawl.search.text import terms, words
 
 HEADING = 1.5  # A word in a section's heading counts so much more than one in its text.

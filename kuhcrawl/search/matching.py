@@ -12,16 +12,16 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 
 from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search import ranking
+from kuhcrawl.search import pool, ranking
 from kuhcrawl.search.conditions import Condition, Near, NoneOf
-from kuhcrawl.search.index.connection import engine_of
-from kuhcrawl.search.index.engine import MAX_QUERY_TERMS, EngineQuery, EngineResult
-from kuhcrawl.search.query import facets, pool
-from kuhcrawl.search.query.operators import Sieve
-from kuhcrawl.search.query.request import PAGE_SIZE, Wording
-from kuhcrawl.search.query.scope import Searcher
-from kuhcrawl.search.query.stemming import StemmedQuery, searched_fields
+from kuhcrawl.search.engines.connection import engine_of
+from kuhcrawl.search.engines.engine import MAX_QUERY_TERMS, EngineQuery, EngineResult
+from kuhcrawl.search.operators import Sieve
 from kuhcrawl.search.ranking import Match
+from kuhcrawl.search.request import PAGE_SIZE, Wording
+from kuhcrawl.search.results import facets
+from kuhcrawl.search.scope import Searcher
+from kuhcrawl.search.stemming import StemmedQuery, searched_fields
 from kuhcrawl.search.text import terms, words
 from kuhcrawl.store import facts
 

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from kuhcrawl.model.search import Hit, HitSection
 from kuhcrawl.policy.quoting import Quotable
 from kuhcrawl.search import pictures
-from kuhcrawl.search.query import sections, snippets
 from kuhcrawl.search.ranking import Match
+from kuhcrawl.search.results import sections, snippets
 from kuhcrawl.search.text import words
 from kuhcrawl.store import Store
 from kuhcrawl.store.facts import StoredText

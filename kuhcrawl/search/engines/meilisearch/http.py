@@ -10,7 +10,7 @@ import orjson
 import urllib3
 
 from kuhcrawl.errors import BadInput, Unreachable
-from kuhcrawl.search.index.engine import IndexMissing
+from kuhcrawl.search.engines.engine import IndexMissing
 
 SEARCH_SECONDS, WRITE_SECONDS = 10, 30
 # Meilisearch closes an idle connection, at times just as it is used. Each of our calls may be repeated, but a swap.

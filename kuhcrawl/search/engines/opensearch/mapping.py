@@ -11,7 +11,7 @@ from typing import Any, cast, get_type_hints
 
 from kuhcrawl.model.search import Description, SearchDocument
 from kuhcrawl.search.conditions import Between, Condition, Near, NoneOf, OneOf, label
-from kuhcrawl.search.index.engine import MAX_FACET_VALUES, EngineQuery, EngineResult, Schema
+from kuhcrawl.search.engines.engine import MAX_FACET_VALUES, EngineQuery, EngineResult, Schema
 from kuhcrawl.search.text import terms
 
 Json = dict[str, Any]

@@ -13,7 +13,7 @@ import opensearchpy
 import orjson
 
 from kuhcrawl.errors import BadInput, Unreachable
-from kuhcrawl.search.index.engine import IndexMissing
+from kuhcrawl.search.engines.engine import IndexMissing
 
 SEARCH_SECONDS, WRITE_SECONDS = 10, 60
 DEAD_SECONDS = 5  # A node that has failed is left alone for so long, and for twice as long after each further failure.

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from kuhcrawl.config import Config
 from kuhcrawl.model.search import Facets, SearchDocument
 from kuhcrawl.search.conditions import OneOf, label, values_of
+from kuhcrawl.search.engines.engine import MAX_FACET_VALUES, EngineQuery
 from kuhcrawl.search.filters import FILTERS, OWN_FIELD, own_filters
-from kuhcrawl.search.index.engine import MAX_FACET_VALUES, EngineQuery
-from kuhcrawl.search.query.request import Query
-from kuhcrawl.search.query.scope import Searcher
+from kuhcrawl.search.request import Query
+from kuhcrawl.search.scope import Searcher
 
 MAX_TREE_TOPICS = 1000  # So many topics of the editors' tree are counted one by one.
 

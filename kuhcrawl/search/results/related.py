@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import cache
 
 from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search.query.matching import MatchSet
 from kuhcrawl.search.text import dictionary, stems, terms, words
 
 MAX_RELATED = 8
@@ -15,12 +14,12 @@ TITLE_BONUS = 2
 MAX_WEIGHED = 30  # So many of the results' own words are looked up in all the results of the page.
 
 
-def related_topics(found: MatchSet, page: Sequence[SearchDocument], asked: Sequence[str]) -> list[str]:
+def related_topics(topics: Counter[str], total: int, page: Sequence[SearchDocument], asked: Sequence[str]) -> list[str]:
     """Tags that occur together with what was asked, most of all on this page, and then in the whole match set.
 
     There are more than MAX_RELATED, because some may be barred.
     """
-    scores = {topic: count / found.total for topic, count in found.counts.get("topic", Counter()).items()}
+    scores = {topic: count / total for topic, count in topics.items()}
     distinct = {(document["title"], document["description"]): document for document in page}
     for document in distinct.values():
         for tag in {*document.get("topic", ()), *document.get("tags", ())}:

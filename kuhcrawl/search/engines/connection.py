@@ -1,8 +1,8 @@
 """The search engine that the settings name, and the name of the live index on it."""
 
 from kuhcrawl.config import Config
-from kuhcrawl.search.index.engine import Engine
-from kuhcrawl.search.index.meili import Meilisearch
+from kuhcrawl.search.engines.engine import Engine
+from kuhcrawl.search.engines.meilisearch.engine import Meilisearch
 from kuhcrawl.services import extras
 from kuhcrawl.store import Store
 
@@ -14,7 +14,7 @@ def engine_name(config: Config) -> str:
 def engine_of(store: Store) -> Engine:
     if store.config.opensearch_url:
         extras.require("opensearch")
-        from kuhcrawl.search.index.opensearch import OpenSearch
+        from kuhcrawl.search.engines.opensearch.engine import OpenSearch
 
         return OpenSearch(store.config)
     return Meilisearch(store.servers.meili_url, store.servers.meili_key)

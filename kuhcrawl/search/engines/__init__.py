@@ -1,0 +1,1 @@
+"""The search engines, each behind the interface in `engine.py`. Only these modules know their syntax."""

@@ -1,0 +1,1 @@
+"""Meilisearch, the engine that kuhcrawl installs."""
