@@ -1,4 +1,7 @@
-"""Settings. Each field is a `KUHCRAWL_*` variable, a Scrapy `-s` setting and a key in `kuhcrawl.toml`."""
+"""Settings. Each field of `Config` is a `KUHCRAWL_*` variable, a Scrapy `-s` setting and a key in `kuhcrawl.toml`.
+
+A setting is declared here alone, and a test holds the table in docs/settings.md to its declaration.
+"""
 
 import difflib
 import math
@@ -8,7 +11,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 import platformdirs
@@ -18,84 +21,113 @@ from kuhcrawl.errors import BadInput
 
 PREFIX = "KUHCRAWL_"
 PRODUCT_TOKEN = "kuhcrawl"  # The name by which robots.txt and meta tags address the crawler.
+MIB = 1024 * 1024
+
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+class Form(NamedTuple):
+    """What a text, or each item of a list, must look like."""
+
+    pattern: str
+    in_words: str
+
+
+class Setting(NamedTuple):
+    default: Any
+    meaning: str
+    form: Form | None
+    least: int
+    most: float
+
+
+def setting(
+    default: T, meaning: str, form: Form | None = None, *, least: int = 0, most: float = math.inf, secret: bool = False
+) -> T:
+    """A field of `Config`. Its default tells its type. A secret one is left out of the `repr`."""
+    return field(default=default, repr=not secret, metadata={"setting": Setting(default, meaning, form, least, most)})
+
+
+_ADDRESS = Form(r"(https?://[!-~]+)?", "an address that starts with http:// or https://")
+_ADMISSION = Form(r"open|approved", "open or approved")
+_COLOUR = Form(r"#([0-9a-fA-F]{3}){1,2}", "a colour such as #1f6f54")
+_CONTACT = Form(r"[ -~]*", "a URL or an e-mail address in plain ASCII")
+_FIELD_NAMES = Form(r"[A-Za-z][A-Za-z0-9_-]{0,39}", "names of up to 40 letters, digits, - or _")
+_NAMESPACE = Form(r"[A-Za-z0-9_-]{1,48}", "up to 48 letters, digits, - or _")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Config:
-    """docs/settings.md describes every field. For caps, 0 means no cap."""
+    """For caps, 0 means no cap."""
 
-    home: Path = field(default_factory=lambda: platformdirs.user_data_path("kuhcrawl"))
-    namespace: str = "kuhcrawl"
-    mongo_uri: str = field(default="", repr=False)
-    redis_url: str = field(default="", repr=False)
-    meili_url: str = ""
-    meili_key: str = field(default="", repr=False)
+    # Servers
+    home: Path = setting(platformdirs.user_data_path("kuhcrawl"), "holds `kuhcrawl.toml`, the local servers and logs")
+    namespace: str = setting("kuhcrawl", "the database's name, and the prefix in Redis and the index", _NAMESPACE)
+    mongo_uri: str = setting("", "your own MongoDB, replica set or cluster", secret=True)
+    redis_url: str = setting("", "your own Redis, or its Sentinels", secret=True)
+    meili_url: str = setting("", "your own Meilisearch")
+    meili_key: str = setting("", "its key", secret=True)
+    opensearch_url: str = setting("", "the nodes of an OpenSearch that takes Meilisearch's place", secret=True)
+    opensearch_ca_file: str = setting("", "a PEM file of the nodes' authority, in place of the system's")
+    opensearch_shards: int = setting(1, "the parts of the index, from the next `reindex` on", least=1, most=1024)
+    opensearch_replicas: int = setting(1, "the further copies of each part, from the next `reindex` on")
 
     # Crawling
-    delay: float = 1.0
-    contact: str = ""
-    allow_private: bool = False
-    hosts_file: str = ""
-    max_body_bytes: int = 16 * 1024 * 1024
-    timeout_seconds: float = 30.0
-    max_redirects: int = 10
-    max_bytes_per_second: int = 0
-    max_pages_per_day: int = 0
-    tlds: tuple[str, ...] = ()
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    prefer: tuple[str, ...] = ()
-    avoid: tuple[str, ...] = ()
-    skip_lone_profiles: bool = False
-    log_urls: bool = False
+    delay: float = setting(1.0, "seconds between a response and the next request to a server")
+    contact: str = setting("", "a URL or e-mail address for the user agent; else `PUBLIC_URL` + `/bot`", _CONTACT)
+    allow_private: bool = setting(False, "fetch private and loopback addresses")
+    hosts_file: str = setting("", "`ADDRESS NAME...` lines that are read before DNS; `*.example` and `*` work")
+    max_body_bytes: int = setting(16 * MIB, "of a page or a feed, after decompression")
+    timeout_seconds: float = setting(30.0, "for a whole request")
+    max_redirects: int = setting(10, "in a row")
+    max_retries: int = setting(2, "further tries of a URL after a 5xx or no answer; at most one after a time-out")
+    max_bytes_per_second: int = setting(0, "over all workers")
+    max_pages_per_day: int = setting(0, "over all workers; the day is UTC's")
+    tlds: tuple[str, ...] = setting((), "the only top-level domains that are crawled")
+    include: tuple[str, ...] = setting((), "patterns, of which a crawled URL must match one")
+    exclude: tuple[str, ...] = setting((), "patterns of URLs that are not crawled")
+    prefer: tuple[str, ...] = setting((), "patterns that raise the score of links found from then on")
+    avoid: tuple[str, ...] = setting((), "patterns that lower it")
+    skip_lone_profiles: bool = setting(False, "skip social profiles that name no site of their own")
+    open_pings: bool = setting(False, "let anybody's ping, IndexNow call or suggestion bring in a new site")
+    grace_days: float = setting(7.0, "how long stored pages are kept while their site is out of order")
+    browser: str = setting("chromium", "the name or path of the browser that renders pages")
 
-    # Searching
-    admission: str = "open"
-    languages: tuple[str, ...] = ()
+    # What searchers are shown
+    admission: str = setting("open", "`approved` shows only approved sites and sources", _ADMISSION)
+    child_safe: bool = setting(False, "keep out what is labelled or judged to be for adults")
+    private: bool = setting(False, "show nothing to a visitor without a login or a token")
+    open_text: bool = setting(False, "give the whole text of public pages to callers without a token")
+    languages: tuple[str, ...] = setting((), "the only languages that are open to searchers")
+    pictures: bool = setting(False, "fetch a picture for each result, and serve it small from this site")
+    fields: tuple[str, ...] = setting((), "your pipelines' fields that are searched and filtered", _FIELD_NAMES)
+    rerank: bool = setting(False, "rerank questions with a model, and show answers")
+    rerank_model: str = setting("cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", "a Hugging Face name, or a folder")
 
-    # The web process
-    bind: str = "127.0.0.1"
-    port: int = 8080
-    public_url: str = ""
-    trusted_proxies: tuple[str, ...] = ()
-    rate_limit: int = 6000
-    site_name: str = "kuhcrawl"
-    logo: str = ""
-    colour: str = "#1f6f54"
-    interface_language: str = "en"
-    tile_url: str = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
-    tile_attribution: str = "© OpenStreetMap contributors"
+    # The site
+    bind: str = setting("127.0.0.1", "the address at which the web process listens")
+    port: int = setting(8080, "its port", most=65535)
+    public_url: str = setting("", "the site's address from outside; switches WebSub on", _ADDRESS)
+    trusted_proxies: tuple[str, ...] = setting((), "addresses whose `X-Forwarded-For` counts")
+    rate_limit: int = setting(6000, "web requests a minute per client")
+    site_name: str = setting("kuhcrawl", "the name on every page")
+    logo: str = setting("", "an image file, in place of the cow")
+    colour: str = setting("#1f6f54", "of the header and the buttons", _COLOUR)
+    interface_language: str = setting("en", "`en` or `de`")
+    tile_url: str = setting("https://tile.openstreetmap.org/{z}/{x}/{y}.png", "the map's tiles")
+    tile_attribution: str = setting("© OpenStreetMap contributors", "the map's credit")
+    tile_licence_url: str = setting("", "where the credit links to; else to OpenStreetMap, if it names that", _ADDRESS)
 
     # Operation
-    workers: int = 1
-    timetable: tuple[str, ...] = ()
-    discovery: bool = False
-    scrapyd_nodes: tuple[str, ...] = field(default=(), repr=False)
-    log_json: bool = False
-    keep_bodies_days: int = 365
-    keep_runs_days: int = 90
-    max_log_bytes: int = 20 * 1024 * 1024
-
-    # The extras
-    browser: str = "chromium"
-    rerank: bool = False
-    rerank_model: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
-
-    # What searchers are shown. A new field goes last, since programs may give the released ones by position.
-    pictures: bool = False
-    tile_licence_url: str = ""
-    child_safe: bool = False
-    fields: tuple[str, ...] = ()
-
-    # Crawling, continued
-    max_retries: int = 2
-    grace_days: float = 7.0
-
-    # The index on OpenSearch
-    opensearch_url: str = field(default="", repr=False)
-    opensearch_ca_file: str = ""
-    opensearch_shards: int = 1
-    opensearch_replicas: int = 1
+    workers: int = setting(1, "feed workers that `up` keeps alive")
+    timetable: tuple[str, ...] = setting((), "scheduled jobs in place of the usual ones, one a line")
+    discovery: bool = setting(False, "add the discovery of new sites to the usual jobs")
+    scrapyd_nodes: tuple[str, ...] = setting((), "the scrapyd nodes that run the jobs", secret=True)
+    log_urls: bool = setting(False, "print a line per URL")
+    log_json: bool = setting(False, "log lines as JSON")
+    max_log_bytes: int = setting(20 * MIB, "per log file")
+    keep_bodies_days: int = setting(365, "how long stored bodies are kept")
+    keep_runs_days: int = setting(90, "how long finished runs are kept")
 
     @property
     def file(self) -> Path:
@@ -107,34 +139,34 @@ class Config:
         return f"{PRODUCT_TOKEN}/{__version__} ({'+' + contact if contact else 'search engine crawler'})"
 
 
-NAMES = tuple(setting.name for setting in fields(Config))
+SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Config)}
 
 
 def load(overrides: Mapping[str, Any] | None = None) -> Config:
     """Read the settings: `overrides` (by `KUHCRAWL_*` name) beat the environment, which beats the file."""
     given = {**os.environ, **(overrides or {})}
-    values = {name: given[PREFIX + name.upper()] for name in NAMES if given.get(PREFIX + name.upper(), "") != ""}
-    home = Path(values.pop("home", None) or Config().home).expanduser().absolute()
-    values = {**_read_file(Config(home).file), **values}
-    typed: dict[str, Any] = {name: _convert(name, values[name]) for name in NAMES if name in values and name != "home"}
+    values = {name: given[PREFIX + name.upper()] for name in SETTINGS if given.get(PREFIX + name.upper(), "") != ""}
+    home = Path(values.get("home", Config.home)).expanduser().absolute()
+    values = _read_file(Config(home=home).file) | values
+    typed = {name: _convert(name, value) for name, value in values.items() if name in SETTINGS and name != "home"}
     config = Config(home=home, **typed)
-    _check(config)
+    _check_servers(config)
     return config
 
 
 def unknown_keys(config: Config) -> list[str]:
     """A sentence for each key in `kuhcrawl.toml` that means nothing."""
-    return [f"{config.file}: {unknown_key(key)}" for key in _read_file(config.file) if key not in NAMES]
+    return [f"{config.file}: {unknown_key(key)}" for key in _read_file(config.file) if key not in SETTINGS]
 
 
 def unknown_key(key: str) -> str:
-    nearest = difflib.get_close_matches(key.lower().removeprefix(PREFIX.lower()), NAMES, n=1)
+    nearest = difflib.get_close_matches(key.lower().removeprefix(PREFIX.lower()), SETTINGS, n=1)
     return f"{key!r} is not a setting. " + (f"Did you mean {nearest[0]!r}?" if nearest else "See docs/settings.md.")
 
 
 def environment(config: Config) -> dict[str, str]:
     """The variables that give a subprocess these settings."""
-    values = {name: getattr(config, name) for name in NAMES}
+    values = {name: getattr(config, name) for name in SETTINGS}
     return {
         PREFIX + name.upper(): "\n".join(value) + "\n" if isinstance(value, tuple) else str(value)
         for name, value in values.items()
@@ -176,18 +208,27 @@ def _read_file(path: Path) -> dict[str, Any]:
 
 
 def _convert(name: str, value: Any) -> Any:
-    default, label = getattr(Config, name), PREFIX + name.upper()
-    if isinstance(default, bool):
+    """The value in the setting's type. Raises `BadInput` if it breaks the setting's bounds or form."""
+    declared, label = SETTINGS[name], PREFIX + name.upper()
+    if isinstance(declared.default, bool):
         return switch(label, value)
-    if isinstance(default, int | float):
-        return number(label, value, type(default))
-    if isinstance(default, tuple):
-        if not isinstance(value, list | tuple):  # Items that hold commas themselves go one a line.
-            value = str(value).split("\n" if "\n" in str(value) or name == "timetable" else ",")
-        return tuple(item for item in (str(item).strip() for item in value) if item)
-    if name == "opensearch_url" and isinstance(value, list):
-        return ",".join(map(str, value))
-    return str(value).strip()
+    if isinstance(declared.default, int | float):
+        amount = number(label, value, type(declared.default))
+        if not declared.least <= amount <= declared.most:
+            raise BadInput(f"{label} must be from {declared.least} to {declared.most}, not {amount}.")
+        return amount
+    if isinstance(declared.default, str):
+        return _in_form(label, ",".join(map(str, value)) if isinstance(value, list) else value, declared.form)
+    if not isinstance(value, list | tuple):  # Items that hold commas themselves go one a line.
+        value = str(value).split("\n" if "\n" in str(value) or name == "timetable" else ",")
+    return tuple(_in_form(label, item, declared.form) for item in value if str(item).strip())
+
+
+def _in_form(label: str, value: object, form: Form | None) -> str:
+    text = str(value).strip()
+    if form and not re.fullmatch(form.pattern, text):
+        raise BadInput(f"{label} must be {form.in_words}, not {text!r}.")
+    return text
 
 
 def _check_opensearch(config: Config) -> None:
@@ -207,11 +248,9 @@ def _check_opensearch(config: Config) -> None:
     schemes = {node.scheme for node in nodes}
     if len(schemes) > 1 or (config.opensearch_ca_file and schemes == {"http"}):
         raise BadInput(f"With TLS, every node in {PREFIX}OPENSEARCH_URL must start with https://.")
-    if not 1 <= config.opensearch_shards <= 1024:
-        raise BadInput(f"{PREFIX}OPENSEARCH_SHARDS must be from 1 to 1024, not {config.opensearch_shards}.")
 
 
-def _check(config: Config) -> None:
+def _check_servers(config: Config) -> None:
     urls = {"MONGO_URI": config.mongo_uri, "REDIS_URL": config.redis_url, "MEILI_URL": config.meili_url}
     if config.opensearch_url:
         _check_opensearch(config)
@@ -219,16 +258,3 @@ def _check(config: Config) -> None:
     missing = [PREFIX + name for name, url in urls.items() if not url]
     if 0 < len(missing) < len(urls):
         raise BadInput(f"Set {' and '.join(missing)} too, or none of them to let kuhcrawl run its own servers.")
-    for name in config.fields:
-        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", name):
-            raise BadInput(f"{PREFIX}FIELDS cannot have {name!r}. Give names of up to 40 letters, digits, - or _.")
-    for name, pattern, remedy in (
-        ("namespace", r"[A-Za-z0-9_-]{1,48}", "up to 48 letters, digits, - or _"),
-        ("admission", r"open|approved", "open or approved"),
-        ("contact", r"[ -~]*", "a URL or an e-mail address in plain ASCII"),
-        ("public_url", r"(https?://[!-~]+)?", "an address that starts with http:// or https://"),
-        ("tile_licence_url", r"(https?://[!-~]+)?", "an address that starts with http:// or https://"),
-        ("colour", r"#([0-9a-fA-F]{3}){1,2}", "a colour such as #1f6f54"),
-    ):
-        if not re.fullmatch(pattern, getattr(config, name)):
-            raise BadInput(f"{PREFIX}{name.upper()} must be {remedy}, not {getattr(config, name)!r}.")

@@ -48,8 +48,8 @@ def test_the_deployment_files_name_real_paths_settings_and_commands():
     copied = [path for line in re.findall(r"^COPY (?!--)(.*) \S+$", dockerfile, re.MULTILINE) for path in line.split()]
     assert {"kuhcrawl", "spiders", "pipelines"} < set(copied)
     assert all((ROOT / path).exists() for path in copied)
-    assert {name.lower() for name in re.findall(r"KUHCRAWL_(\w+)", dockerfile + compose + unit)} < set(config.NAMES)
+    assert {name.lower() for name in re.findall(r"KUHCRAWL_(\w+)", dockerfile + compose + unit)} < set(config.SETTINGS)
     cluster = (ROOT / "deploy/cluster.compose.yaml").read_text()
-    assert {name.lower() for name in re.findall(r"KUHCRAWL_(\w+)", cluster)} < set(config.NAMES)
+    assert {name.lower() for name in re.findall(r"KUHCRAWL_(\w+)", cluster)} < set(config.SETTINGS)
     assert set(re.findall(r"bin/kuhcrawl (\w+)", unit)) == {"up", "services"} < set(COMMANDS)
     assert f"meilisearch:v{PROGRAMS['meili'].version}" in compose

@@ -67,7 +67,7 @@ def load_config(settings: BaseSettings, *, frontier: bool = True) -> config.Conf
     _refuse(settings, REFUSED | REFUSED_BY_FRONTIER if frontier else REFUSED)
     overrides = {str(name): settings[name] for name in settings if str(name).startswith(config.PREFIX)}
     for name in overrides:
-        if name.removeprefix(config.PREFIX).lower() not in config.NAMES:
+        if name.removeprefix(config.PREFIX).lower() not in config.SETTINGS:
             raise BadInput(config.unknown_key(name))
     for theirs, ours in SYNONYMS.items():
         if _is_given(settings, theirs):

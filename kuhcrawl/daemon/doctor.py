@@ -89,7 +89,7 @@ def _browser(settings: config.Config) -> Iterator[Verdict]:
 
 def _settings(settings: config.Config) -> Iterator[Verdict]:
     mistakes = config.unknown_keys(settings)
-    known = {config.PREFIX + name.upper() for name in config.NAMES}.union(_NOT_SETTINGS)
+    known = {config.PREFIX + name.upper() for name in config.SETTINGS}.union(_NOT_SETTINGS)
     mistakes += [
         config.unknown_key(name) for name in os.environ if name.startswith(config.PREFIX) and name not in known
     ]

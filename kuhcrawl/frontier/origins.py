@@ -162,7 +162,7 @@ class Origins:
             "robots": answer.body if 200 <= answer.status < 300 and not error else b"",
             "status": answer.status,
             "error": error,
-            "tries": (tries + 1 if again else pace.MAX_RETRIES + 1) if error else 0,
+            "tries": (tries + 1 if again else self._store.config.max_retries + 1) if error else 0,
             "fetched_at": now(),
         }
         hosts.save_origin(self._store, saved)
@@ -171,7 +171,7 @@ class Origins:
     def _remember(self, saved: OriginRecord) -> Origin | None:
         expires = saved["fetched_at"] + (CLOSED_FOR if saved["error"] else KEEP)
         outdated = (self._fresh or saved["error"]) and saved["fetched_at"] < self._since
-        if outdated or expires <= now() or 0 < saved["tries"] <= pace.MAX_RETRIES:
+        if outdated or expires <= now() or 0 < saved["tries"] <= self._store.config.max_retries:
             return None
         robots = Robots(saved["robots"])
         if robots.delay_seconds > pace.SHARED_DELAY_SECONDS:  # Another worker may read a shorter delay meanwhile.

@@ -8,7 +8,6 @@ SLOW_SECONDS = 0.5  # A server that takes longer than this rests twice as long a
 MAX_BACKOFF_SECONDS = 60
 MAX_RETRY_AFTER_SECONDS = 7 * 86400
 PATIENCE_SECONDS = 300  # A run does not wait longer for a server: it leaves those URLs to a later run.
-MAX_RETRIES = 2
 MAX_CRAWL_DELAY_SECONDS = 86400  # A host that asks for more is left alone.
 # A site's delay rests its whole server for at most this long. A host that waits longer looks at its rules this often.
 SHARED_DELAY_SECONDS = 5
