@@ -76,7 +76,35 @@ class Near:
         return box
 
 
-Condition = OneOf | NoneOf | Between | Near
+@dataclass(frozen=True)
+class AnyOf:
+    """At least one of the conditions holds. There is at least one."""
+
+    conditions: tuple["Condition", ...]
+
+    def admits(self, document: Mapping[str, object]) -> bool:
+        return any(condition.admits(document) for condition in self.conditions)
+
+
+@dataclass(frozen=True)
+class AllOf:
+    """Each of the conditions holds. There is at least one."""
+
+    conditions: tuple["Condition", ...]
+
+    def admits(self, document: Mapping[str, object]) -> bool:
+        return all(condition.admits(document) for condition in self.conditions)
+
+
+@dataclass(frozen=True)
+class Not:
+    condition: "Condition"
+
+    def admits(self, document: Mapping[str, object]) -> bool:
+        return not self.condition.admits(document)
+
+
+Condition = OneOf | NoneOf | Between | Near | AnyOf | AllOf | Not
 
 
 def label(text: str) -> str:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search.conditions import Between, Condition, Near, NoneOf, OneOf, label
+from kuhcrawl.search.conditions import AllOf, AnyOf, Between, Condition, Near, NoneOf, Not, OneOf, label
 from kuhcrawl.search.engines.engine import MAX_FACET_VALUES, EngineQuery, EngineResult, IndexMissing, Schema, Wait
 from kuhcrawl.search.engines.meilisearch.http import SEARCH_SECONDS, MeiliConnection, UnknownField, failure
 
@@ -177,6 +177,11 @@ def _expression(condition: Condition) -> str:
         case Between(field, low, high):
             ends = [f"{field} {sign} {end:f}" for sign, end in ((">=", low), ("<=", high)) if math.isfinite(end)]
             return " AND ".join(ends)
+        case AnyOf(conditions) | AllOf(conditions):
+            joint = " OR " if isinstance(condition, AnyOf) else " AND "
+            return joint.join(f"({_expression(part)})" for part in conditions)
+        case Not(negated):
+            return f"NOT ({_expression(negated)})"
         case Near():  # Meilisearch knows only one point a document, so it checks a box around the circle.
             return " AND ".join(map(_expression, condition.box()))
 

@@ -10,7 +10,7 @@ from collections import Counter
 from typing import Any, cast, get_type_hints
 
 from kuhcrawl.model.search import Description, SearchDocument
-from kuhcrawl.search.conditions import Between, Condition, Near, NoneOf, OneOf, label
+from kuhcrawl.search.conditions import AllOf, AnyOf, Between, Condition, Near, NoneOf, Not, OneOf, label
 from kuhcrawl.search.engines.engine import MAX_FACET_VALUES, EngineQuery, EngineResult, Schema
 from kuhcrawl.search.text import terms
 
@@ -132,5 +132,11 @@ def _clause(condition: Condition) -> Json:
             return {"bool": {"must_not": _clause(OneOf(field, values))}}
         case Between(field, low, high):
             return {"range": {field: {side: end for side, end in (("gte", low), ("lte", high)) if math.isfinite(end)}}}
+        case AnyOf(conditions):
+            return {"bool": {"should": list(map(_clause, conditions))}}
+        case AllOf(conditions):
+            return {"bool": {"filter": list(map(_clause, conditions))}}
+        case Not(negated):
+            return {"bool": {"must_not": _clause(negated)}}
         case Near(lat, lon, radius_km):
             return {"geo_distance": {"distance": f"{radius_km}km", "points": {"lat": lat, "lon": lon}}}
