@@ -1,1 +1,1 @@
-"""Measurements beside peers, as ratios from one run. docs/performance.md has the method and the figures."""
+"""Measurements beside peers, as ratios from one run. docs/performance.md has the figures."""

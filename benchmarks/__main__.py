@@ -1,4 +1,4 @@
-"""Runs the benchmarks, one after the other. docs/performance.md has their figures and methods."""
+"""Runs the benchmarks, one after the other. docs/performance.md has their figures."""
 
 import argparse
 import subprocess

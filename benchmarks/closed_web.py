@@ -1,4 +1,8 @@
-"""A closed web made from the corpus's pages, served on loopback by a process of its own."""
+"""A closed web made from the corpus's pages, served on loopback by a process of its own.
+
+Each page keeps its number of distinct links, every fifth of them new, and its words are shuffled so that it is no
+duplicate.
+"""
 
 import asyncio
 import gzip

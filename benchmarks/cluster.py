@@ -1,4 +1,15 @@
-"""Starts a trial cluster on loopback, kills one node of each kind during a crawl, checks the outcome, and stops it."""
+"""Starts a trial cluster on loopback, kills one node of each kind during a crawl, checks the outcome, and stops it.
+
+MongoDB has a router, a config server and two shards, of which one is a replica set of three. Redis has a master, two
+replicas and three Sentinels. OpenSearch has three nodes, with an index of three shards and one replica. Two scrapyd
+nodes have a worker each. With pings and searches running, each round kills and restarts the replica set's primary,
+Redis's master, OpenSearch's manager and a scrapyd node. Requests time out after 3 s, so the machine must not be
+overloaded.
+
+The drill exits with 1 unless every page and ping is stored once, the index equals MongoDB, no server was asked too
+soon, no shard has 60% of the documents or of the work on them, and no search waited more than 5 s beyond the election
+and the longest wait before the faults.
+"""
 
 import argparse
 import itertools

@@ -1,4 +1,8 @@
-"""Feeds found on a generated web: the discovery spider beside breadth-first order, on the same budget."""
+"""Feeds found on a generated web: the discovery spider beside breadth-first order, on the same budget.
+
+There are three webs of blogs, shops and a self-linking university. The spider opens more tasks with each second, so on
+a faster machine it learns more before it chooses, and finds more.
+"""
 
 import argparse
 import random

@@ -1,6 +1,10 @@
 """The CPU time that reading PDFs takes, beside pdftotext, and how many of pdftotext's words are found.
 
 It reads the PDFs given as arguments, or else those that Debian's packages have put on this machine.
+
+Each time is the median of three runs. kuhcrawl's is that of the worker and of its reader's process together, and
+includes title, links, sections, language and fingerprints, but not the reader's start. pdftotext gives only the text,
+and its time includes its start.
 """
 
 import gzip

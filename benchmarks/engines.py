@@ -3,6 +3,8 @@
 python -m benchmarks.engines [--quick] [meilisearch] [opensearch]
 
 A pool of texts is analysed once. Each document is one of them with an address, a date and two rare words of its own.
+So the build leaves out the analysis. OpenSearch is one node with four shards and 2 GB of heap. Latency is that of 100
+queries of each kind, with their counts and snippets.
 """
 
 import random

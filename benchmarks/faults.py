@@ -1,4 +1,15 @@
-"""The fault drill: kill every part again and again during a crawl, then check that nothing was lost or overrun."""
+"""The fault drill: kill every part again and again during a crawl, then check that nothing was lost or overrun.
+
+python -m benchmarks.faults [--seconds 600] [--seed 1] [--keep FOLDER]
+
+Three drill workers, a feeds worker, the web process with its indexer and a stream of pings run on a loopback web whose
+sites stall, drip, loop redirects and send oversized bodies. Some send unusual encodings or ask for a Crawl-delay, and
+one has a dead address. Processes and servers are killed with SIGKILL in a seeded order and restarted, and Redis is made
+full for a few seconds.
+
+The drill exits with 1 unless every reachable page and every accepted ping is stored once, the index equals MongoDB, and
+the sites' own log shows no breach of politeness.
+"""
 
 import argparse
 import gzip

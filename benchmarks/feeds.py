@@ -1,6 +1,9 @@
 """Feeds polled per CPU-second, when 90% are unchanged and half of those send no validators.
 
 python -m benchmarks.feeds [--quick]
+
+Each feed has ten full articles. kuhcrawl also fetches, stores and indexes each new post's page. The peers' cost is
+flat, and is taken from a sample.
 """
 
 import io

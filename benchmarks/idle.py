@@ -1,6 +1,10 @@
 """What `up` costs while it has nothing to do: CPU and memory of each of its processes and of the three servers.
 
 python -m benchmarks.idle [--quick]
+
+The installation is empty and has one worker. Its CPU goes to the servers' and uvicorn's timers, to renewing locks, and
+to a look for work every few seconds. Its memory is mostly program code. A worker that started on demand would save 140
+MB, but a ping would then wait two seconds for it.
 """
 
 import subprocess

@@ -1,6 +1,11 @@
 """The size of the index, the cost of building it, and the latency of queries during a crawl, beside raw text.
 
 python -m benchmarks.index [--quick]
+
+The documents are real prose in several languages, of 2,200 letters or more each. kuhcrawl's build includes reading
+MongoDB and analysing. Latency is that of 400 queries of each kind through the HTTP API, without the model, while a
+drill adds pages. The raw peer answers with one Meilisearch query. A question has no answer in this index, which is the
+costliest case. The fixed costs of disk and build weigh much more under --quick.
 """
 
 import os

@@ -1,4 +1,8 @@
-"""A worker's peak memory against many servers that all send the same oversized thing at once."""
+"""A worker's peak memory against many servers that all send the same oversized thing at once.
+
+One drill meets 256 loopback servers. Its resident memory is sampled every 20 ms, and includes the models that reading a
+page loads.
+"""
 
 import argparse
 import gzip

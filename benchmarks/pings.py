@@ -1,6 +1,8 @@
 """Seconds from a ping until its post is found and suggested, with `up` running beside a crawl of 100,000 URLs.
 
 python -m benchmarks.pings [--quick]
+
+The pings are XML-RPC calls. The index grows meanwhile, and each pinged blog shares its server with a crawled one.
 """
 
 import os

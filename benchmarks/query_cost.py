@@ -1,6 +1,8 @@
 """The CPU time of the dearest queries that are allowed, beside that of a plain one. The servers' time is included.
 
 python -m benchmarks.query_cost
+
+The index holds the passages of `tydi-en`. No query should cost more than five plain questions.
 """
 
 import random

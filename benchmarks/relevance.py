@@ -3,6 +3,9 @@
 python -m benchmarks.relevance [--quick] [--engines]
 
 With --engines it compares kuhcrawl on Meilisearch with kuhcrawl on OpenSearch instead.
+
+Queries are asked with `lang`. BM25 scores all documents on Snowball stems. A typo is one slip in the question's longest
+word. The child's questions were written from the articles' titles alone.
 """
 
 import math

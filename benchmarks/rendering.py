@@ -1,6 +1,10 @@
 """Pages rendered per CPU-second, beside scrapy-playwright, on a docsify manual and a React site.
 
 python -m benchmarks.rendering [--quick]
+
+Each site has sixty pages. kuhcrawl finds, reads, stores and indexes them, and its time includes its start and its
+servers, so on a much smaller site the peer can win. scrapy-playwright is given the URLs and stores nothing. Both times
+include Chromium, and neither loads images.
 """
 
 import json

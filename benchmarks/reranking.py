@@ -1,4 +1,8 @@
-"""The part of `benchmarks.relevance` that needs the model: the order with KUHCRAWL_RERANK=1, and the answers."""
+"""The part of `benchmarks.relevance` that needs the model: the order with KUHCRAWL_RERANK=1, and the answers.
+
+The model runs in process, on the same queries; XQuAD is a sample of 60. CPU is that of the search and the servers
+together, with the answer.
+"""
 
 import time
 from dataclasses import replace

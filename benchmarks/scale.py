@@ -1,4 +1,8 @@
-"""Whether costs stay flat: the same work on a store with 10 million links and 700,000 feeds, and on a tenth of that."""
+"""Whether costs stay flat: the same work on a store with 10 million links and 700,000 feeds, and on a tenth of that.
+
+CPU is that of the worker and MongoDB. The crawls are short, so their start weighs much. Both stores fit into MongoDB's
+cache, and its profiler watches for scans of more than 1,000 documents.
+"""
 
 import argparse
 import gzip

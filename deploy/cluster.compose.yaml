@@ -2,7 +2,7 @@
 #
 # This file could not be run where it was written, so even its image tags are unconfirmed. The same layout is tested as
 # plain processes by `python -m benchmarks.cluster`. It is a trial for one machine: the servers have no logins, and only
-# the search site has a port outside Compose's network. docs/cluster.md has the commands.
+# the search site has a port outside Compose's network. docs/operating.md has the commands.
 name: kuhcrawl-cluster
 
 x-server: &server
