@@ -67,7 +67,7 @@ def search_command(words: tuple[str, ...], own: tuple[str, ...], as_json: bool, 
     indexer.prepare(store)
     if store.config.rerank and request.read(" ".join(words)).is_sentence:
         loading.load_or_warn(store.config)  # A command has no later question for which it could load it.
-    answer = query.search(store, query.Query(" ".join(words), fields=fields, **options))
+    answer = query.search(store, query.Query(" ".join(words), fields=fields, signed_in=True, **options))
     if as_json:
         show(to_json(answer))
     else:
@@ -124,7 +124,7 @@ def suggest_command(words: tuple[str, ...], as_json: bool, **filters: Any) -> No
 
     store, prefix = connect(), " ".join(words)
     indexer.prepare(store)
-    found = suggest.suggest(store, prefix, **filters)
+    found = suggest.suggest(store, prefix, signed_in=True, **filters)
     for line in [to_json([prefix, found])] if as_json else found:
         show(line)
 

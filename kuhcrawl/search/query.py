@@ -9,6 +9,7 @@ from kuhcrawl import urls
 from kuhcrawl.model.pictures import PictureRecord
 from kuhcrawl.model.search import Answer, Hit, SearchDocument
 from kuhcrawl.search import barred, editorial, pictures, request
+from kuhcrawl.search.audience import Audience
 from kuhcrawl.search.conditions import Condition
 from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.filters import language_code
@@ -38,7 +39,9 @@ def search(store: Store, query: Query) -> Answer:
     is_browsing = bool(chosen.keys() - {"lang"}) and (bool(wording.without) or not query.q.strip())
 
     with reaching_mongo():
-        scope = Searcher.public(store).narrowed(wording.conditions())
+        scope = Searcher.public(store, query.signed_in, [*filters, *wording.conditions()]).narrowed(
+            wording.conditions()
+        )
         if query.preview:
             scope = scope.with_preview(query.source)
 
@@ -100,34 +103,34 @@ def search(store: Store, query: Query) -> Answer:
     }
 
 
-def lookup(store: Store, url: str) -> Hit | None:
-    """The public result with this URL."""
-    document = _public_document(store, url)
+def lookup(store: Store, url: str, signed_in: bool = False) -> Hit | None:
+    """The result with this URL, if the searcher may see it."""
+    document = _shown_document(store, url, signed_in)
     return hits_of(store, [Match(document)])[0] if document else None
 
 
-def picture_of(store: Store, url: str) -> PictureRecord | None:
-    """The picture of the public result with this URL."""
-    document = _public_document(store, url)
+def picture_of(store: Store, url: str, signed_in: bool = False) -> PictureRecord | None:
+    """The picture of the result with this URL, if the searcher may see it."""
+    document = _shown_document(store, url, signed_in)
     return pictures.choose(store, [document]).get(document["id"]) if document else None
 
 
-def _public_document(store: Store, url: str) -> SearchDocument | None:
+def _shown_document(store: Store, url: str, signed_in: bool) -> SearchDocument | None:
     resolved = urls.resolve(url, keep_fragment=True)
     if not resolved:
         return None
     for key in dict.fromkeys([urls.key(resolved, keep_fragment=True), urls.key(resolved)]):
         document = engine_of(store).document(live_index(store), identifier(key))
-        if document and Searcher.public(store).admits(document):
+        if document and Audience.of(store.config, signed_in).admits(document):
             return document
     return None
 
 
-def topics(store: Store, lang: str | None = None, age: int | None = None) -> dict[str, int]:
+def topics(store: Store, lang: str | None = None, age: int | None = None, signed_in: bool = False) -> dict[str, int]:
     """The topics of the editors' tree and the most used other ones, each with its number of results."""
     chosen = request.filters(Query(lang=lang, age=age), store.config)
     with reaching_mongo():
-        scope = Searcher.public(store).narrowed(chain(*chosen.values()))
+        scope = Searcher.public(store, signed_in).narrowed(chain(*chosen.values()))
         return facets.all_topics(scope, list(expansions(store).parents))
 
 

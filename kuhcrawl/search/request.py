@@ -53,6 +53,7 @@ class Query:
     size: int = PAGE_SIZE
     spellcheck: bool = True
     why: bool = False  # Each hit is to say why it ranks where it does.
+    signed_in: bool = False  # The searcher may also see what was fetched with a login.
 
 
 @dataclass

@@ -10,13 +10,12 @@ from functools import cached_property
 from cachetools import LRUCache
 
 from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search.children import HELD
-from kuhcrawl.search.conditions import Condition, NoneOf, OneOf
+from kuhcrawl.search.audience import Audience
+from kuhcrawl.search.conditions import Condition
 from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.engines.engine import EngineQuery, EngineResult, IndexMissing
 from kuhcrawl.search.index import fresh, preview
 from kuhcrawl.search.index.fresh import Fresh
-from kuhcrawl.search.request import open_languages
 from kuhcrawl.store import Store, facts
 from kuhcrawl.store import index as stored_index
 
@@ -43,18 +42,14 @@ class Searcher:
     conditions: tuple[Condition, ...]
     overruled: frozenset[str] = frozenset()  # The ids in the first index that a preview replaces.
     fresh: Fresh = field(default_factory=Fresh)
+    audience: Audience = field(default_factory=Audience)
 
     @classmethod
-    def public(cls, store: Store) -> "Searcher":
-        """What the settings let anybody see."""
-        conditions: list[Condition] = []
-        if store.config.admission == "approved":
-            conditions.append(OneOf("approved", ("true",)))
-        if store.config.child_safe:
-            conditions.append(NoneOf("held", HELD))
-        if languages := open_languages(store.config):
-            conditions.append(OneOf("language", tuple(languages)))
-        return cls(store, (live_index(store),), tuple(conditions), fresh=fresh.load(store))
+    def public(cls, store: Store, signed_in: bool = False, narrowing: Iterable[Condition] = ()) -> "Searcher":
+        """What this searcher may see. `narrowing` names the search's filters, which decide among copies of a text."""
+        audience = Audience.of(store.config, signed_in)
+        conditions = tuple(audience.conditions(narrowing))
+        return cls(store, (live_index(store),), conditions, fresh=fresh.load(store), audience=audience)
 
     def narrowed(self, conditions: Iterable[Condition]) -> "Searcher":
         return replace(self, conditions=(*self.conditions, *conditions))

@@ -22,7 +22,12 @@ _OPERATOR = re.compile(rf"(?<![^\s{request.QUOTES}])-+(?=[^\s\d])|[{request.QUOT
 
 
 def suggest(
-    store: Store, prefix: str, lang: str | None = None, age: int | None = None, site: str | None = None
+    store: Store,
+    prefix: str,
+    lang: str | None = None,
+    age: int | None = None,
+    site: str | None = None,
+    signed_in: bool = False,
 ) -> list[str]:
     """Titles that have the typed words, the newest arrivals among them, and completions of the last word."""
     chosen = request.filters(request.Query(lang=lang, age=age, site=site), store.config)
@@ -32,7 +37,8 @@ def suggest(
     plain = tuple(map(words.plain, typed))
     query = EngineQuery(plain, "prefix", ("typed",), limit=MAX_SUGGESTIONS + 4, retrieve=_RETRIEVED)
     with reaching_mongo():
-        scope = Searcher.public(store).narrowed(chain(*chosen.values()))
+        filters = list(chain(*chosen.values()))
+        scope = Searcher.public(store, signed_in, filters).narrowed(filters)
         best, newest = scope.ask([query, replace(query, sort=("arrived",), limit=MAX_FRESH + 1)])
         phrases = tuple(barred(store))
     good = _titles(best.documents, plain, phrases)

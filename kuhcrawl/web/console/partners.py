@@ -30,7 +30,7 @@ def show(editor: LoggedIn, name: str) -> Response:
 def preview(editor: LoggedIn, name: str, q: str = "", page: int = 1) -> Response:
     """Search the partner's listings as they would be after approval. Without words, list them all."""
     name = sources.require(editor.store, name)["_id"]
-    answer = search(editor.store, Query(q=q, source=name, page=page, preview=True))
+    answer = search(editor.store, Query(q=q, source=name, page=page, preview=True, signed_in=True))
     return editor.page("preview", name=name, q=q, answer=answer, icons=icons(editor.store, answer))
 
 

@@ -24,7 +24,7 @@ def find(editor: LoggedIn, q: str = "", page: Annotated[int, Query(ge=1, le=100_
     """The results for a query as searchers get them, or without a query all rules and pins."""
     if q.strip():
         try:
-            answer = query.search(editor.store, query.Query(q, page=page, why=True))
+            answer = query.search(editor.store, query.Query(q, page=page, why=True, signed_in=True))
         except BadInput:
             raise EditorError("This search is too long, or names too long a path. Shorten it.") from None
         return editor.page("results", q=q, answer=answer)
