@@ -10,7 +10,7 @@ from kuhcrawl.model.sites import SiteRules
 from kuhcrawl.net.addresses import HostsFile, is_private
 from kuhcrawl.policy import pace
 from kuhcrawl.store import Store, hosts, sites
-from kuhcrawl.urls import rules
+from kuhcrawl.urls import rules, scopes
 from kuhcrawl.urls.keys import authority
 
 CLOCK_SKEW = timedelta(seconds=30)
@@ -23,7 +23,7 @@ class Rulebook:
         self._store, self._hosts_file = store, hosts_file
         self._seed_hosts = {urls.keys.bare(urls.host(seed)) for seed in seeds}
         self._own = authority(store.config.public_url + "/") if store.config.public_url else None
-        self._sites: Recent[str, SiteRules] = Recent(10_000)
+        self._sites: Recent[str, dict[str, SiteRules]] = Recent(10_000)
         self._aliases: Recent[str, str] = Recent(10_000)
         self._trusted: Recent[str, bool] = Recent(1000)
         self._refreshed = now()
@@ -37,15 +37,14 @@ class Rulebook:
             for name in names:
                 host, colon, port = name.partition(":")  # An alias without a port holds for every port.
                 self._aliases[name] = found.get(name) or (found[host] + colon + port if host in found else "")
-        wanted = {name for _, site in by_origin for name in (site, urls.sites.platform(site)) if name}
-        if missing := {name for name in wanted if self._sites.get(name) is None}:
-            saved = sites.get_rules(self._store, missing)
-            for name in missing:
-                self._sites[name] = saved.get(name, {})
+        wanted = {name for url in by_origin.values() for name in _owners(url)}
+        missing = {name for name in wanted if self._sites.get(name) is None}
+        for name, by_scope in sites.rules_by_site(self._store, missing).items():
+            self._sites[name] = by_scope
 
     def is_loaded(self, url: str, server: str) -> bool:
         return (
-            self._sites.get(urls.site(url)) is not None
+            all(self._sites.get(name) is not None for name in _owners(url))
             and self._aliases.get(authority(url)) is not None
             and (self._is_open(url, server) or self._trusted.get(authority(url)) is not None)
         )
@@ -55,28 +54,28 @@ class Rulebook:
         since, moment = self._refreshed - CLOCK_SKEW, now()
         changes = {(site["_id"], site["changed_at"]): site for site in sites.changed_since(self._store, since)}
         for site in (changes[change] for change in changes.keys() - self._noticed):
-            self._sites.forget(site["_id"])
+            self._sites.forget(site.get("within") or site["_id"])
             if "aliases" in site:
                 self._aliases = Recent(10_000)
         self._refreshed, self._noticed = moment, set(changes)
 
-    def site(self, name: str) -> SiteRules:
-        """A site's rules, over those of its platform."""
-        found = self._own_rules(name)
-        platform = urls.sites.platform(name)
-        if platform is None or platform == name:
-            return found
-        above = self._own_rules(platform)
-        merged = above | found
-        if above.get("blocked"):
-            merged["blocked"] = True
-        return merged
+    def at(self, url: str) -> SiteRules:
+        """The rules that hold for a URL."""
+        found = self._rules(url)
+        return found.at(urls.key(url)) if found.by_scope else {}
 
-    def _own_rules(self, name: str) -> SiteRules:
-        found = self._sites.get(name)
-        if found is None:
-            found = self._sites[name] = sites.get_rules(self._store, [name]).get(name, {})
-        return found
+    def site(self, name: str) -> SiteRules:
+        """The rules that hold for a site, or another scope, as a whole."""
+        return self._rules(f"http://{name}/").at(name)
+
+    def _rules(self, url: str) -> scopes.Rules:
+        found: dict[str, SiteRules] = {}
+        for name in _owners(url):
+            by_scope = self._sites.get(name)
+            if by_scope is None:
+                by_scope = self._sites[name] = sites.rules_by_site(self._store, [name])[name]
+            found |= by_scope
+        return scopes.Rules(found)
 
     def fold(self, url: str) -> str:
         """The URL on the host that its own is an alias of."""
@@ -89,19 +88,22 @@ class Rulebook:
     def delay(self, url: str) -> float:
         """The seconds that the whole server rests after a request for this URL."""
         usual = self._store.config.delay
-        wanted = self.site(urls.site(url)).get("delay", usual)
+        wanted = self.at(url).get("delay", usual)
         return min(wanted, max(usual, pace.SHARED_DELAY_SECONDS))
 
     def own_delays(self, url: str, crawl_delay: float) -> dict[str, float]:
         """The longer delays that hold only for the URL's origin, site or platform, by the name of each.
 
-        An operator who has set a delay for the site itself overrules a Crawl-delay that no run could wait for.
+        An operator who has set a delay within the site itself overrules a Crawl-delay that no run could wait for.
         """
-        site = urls.site(url)
-        is_own = "delay" in self._own_rules(site)
-        delays = {urls.origin(url): 0 if is_own and crawl_delay > pace.PATIENCE_SECONDS else crawl_delay}
-        owner = site if is_own else urls.sites.platform(site) or site
-        delays[owner] = self.site(site).get("delay", 0)
+        site, origin = urls.site(url), urls.origin(url)
+        delays = {origin: crawl_delay}
+        if (wanted := self.at(url).get("delay")) is not None:
+            scope = urls.Scope(self._rules(url).scope_of("delay", urls.key(url)) or site)
+            if scope.site == site and crawl_delay > pace.PATIENCE_SECONDS:
+                delays[origin] = 0
+            clock = scope.name if scope.kind in ("site", "platform") else origin
+            delays[clock] = max(wanted, delays.get(clock, 0))
         shared = self.delay(url)
         return {name: seconds for name, seconds in delays.items() if seconds > shared}
 
@@ -110,7 +112,7 @@ class Rulebook:
         name = authority(url)
         if self._own and (name == self._own or name[2:] == f".{self._own}"):
             return "own_site"
-        site = self.site(urls.site(url))
+        site = self.at(url)
         if site.get("blocked"):
             return "blocked"
         if patterns and ("include" in site or "exclude" in site):
@@ -130,3 +132,7 @@ class Rulebook:
             return True
         name = urls.host(url)
         return urls.keys.bare(name) in self._seed_hosts or self._hosts_file.get(name) is not None
+
+
+def _owners(url: str) -> list[str]:
+    return scopes.owners(url.partition("://")[2])

@@ -26,7 +26,7 @@ class ProfilePage(TypedDict):
 
 
 class SiteRules(TypedDict, total=False):
-    """What operators have decided about a site."""
+    """What operators have decided about a scope. `False` makes an exception from a wider scope's `True`."""
 
     blocked: bool
     approved: bool
@@ -36,12 +36,14 @@ class SiteRules(TypedDict, total=False):
     exclude: tuple[str, ...]
     preference: float
     render: bool  # Its pages are read after their scripts have run.
+    public: bool  # What is fetched with its login is shown to everybody.
 
 
 class SiteRecord(SiteRules, total=False):
-    """One publisher. Most queries ask for only some fields, so all are optional."""
+    """One publisher, or a narrower scope that has rules. Most queries ask for only some fields, so all are optional."""
 
     _id: str
+    within: str  # Only for a narrower scope: its site.
     changed_at: datetime  # When its rules or aliases last changed.
     aliases: list[Alias]
     profiles: list[ProfileRecord]

@@ -12,11 +12,12 @@ from kuhcrawl.clock import now
 from kuhcrawl.model import Document
 from kuhcrawl.model.sites import ProfilePage, ProfileRecord, SiteRecord, SiteRules
 from kuhcrawl.store.connection import Store
-from kuhcrawl.store.writing import distinct_in, find_in, update_in, write_all
+from kuhcrawl.store.writing import distinct_in, find_in, slices, update_in, write_all
+from kuhcrawl.urls import scopes
 
 # The `$setOnInsert` of every write that may create a site.
 NEW: Document = {"track": "slow", "profiles": []}
-RULES = ("blocked", "approved", "threshold", "delay", "include", "exclude", "preference", "render")
+RULES = ("blocked", "approved", "threshold", "delay", "include", "exclude", "preference", "render", "public")
 MAX_PROFILES = 50
 
 
@@ -25,27 +26,49 @@ def get(store: Store, names: Iterable[str], fields: Sequence[str] | None = None)
     return {site["_id"]: cast(SiteRecord, site) for site in found}
 
 
-def blocked(store: Store, names: Iterable[str]) -> set[str]:
-    """Those of `names` that are blocked, themselves or with their whole platform."""
-    parents = {name: urls.sites.platform(name) for name in names}
-    asked = [*parents, *filter(None, parents.values())]
-    found = distinct_in(store.db.sites, "_id", asked, {"blocked": True})
-    return {name for name, parent in parents.items() if name in found or parent in found}
+def rules(store: Store, keys: Iterable[str]) -> scopes.Rules:
+    """All rules that may hold for these keys or scopes, and for any other key of their sites."""
+    found = rules_by_site(store, {name for key in keys for name in scopes.owners(key)})
+    return scopes.Rules({name: own for by_scope in found.values() for name, own in by_scope.items()})
+
+
+def rules_by_site(store: Store, names: Iterable[str]) -> dict[str, dict[str, SiteRules]]:
+    """For each of these sites, the rules of the site and of the scopes inside it, by the scope's name."""
+    found: dict[str, dict[str, SiteRules]] = {name: {} for name in names}
+    for some in slices(found):
+        match = {"$or": [{"_id": {"$in": some}}, {"within": {"$in": some}}]}
+        for record in store.db.sites.find(match, [*RULES, "within"]):
+            name = record.pop("_id")
+            site = record.pop("within", name)
+            if record and site in found:
+                found[site][name] = cast(SiteRules, record)
+    return found
+
+
+def blocked(store: Store, keys: Iterable[str]) -> set[str]:
+    """Those of these keys or scopes that are blocked."""
+    asked = set(keys)
+    found = rules(store, asked)
+    return {key for key in asked if found.at(key).get("blocked")}
 
 
 def get_rules(store: Store, names: Iterable[str]) -> dict[str, SiteRules]:
+    """The rules that these scopes have themselves."""
     return {site.pop("_id"): cast(SiteRules, site) for site in find_in(store.db.sites, "_id", names, RULES)}
 
 
 def set_rules(store: Store, names: str | Iterable[str], rules: Document) -> None:
-    """Change rules of one site or of many; None removes a rule. Workers notice `changed_at` within seconds."""
+    """Change rules of one scope or of many; None removes a rule. Workers notice `changed_at` within seconds."""
     change = {
         "$set": {name: value for name, value in rules.items() if value is not None} | {"changed_at": now()},
         "$unset": {name: "" for name, value in rules.items() if value is None},
-        "$setOnInsert": NEW,
     }
-    names = [names] if isinstance(names, str) else names
-    write_all(store.db.sites, [UpdateOne({"_id": name}, change, upsert=True) for name in names])
+    operations = []
+    for name in [names] if isinstance(names, str) else names:
+        site = urls.Scope(name).site
+        first = NEW if name == site else {"within": site}
+        operations.append(UpdateOne({"_id": name}, change | {"$setOnInsert": first}, upsert=True))
+    write_all(store.db.sites, operations)
 
 
 def add_counts(store: Store, field: str, counts: Mapping[str, int]) -> None:
@@ -69,7 +92,7 @@ def _set_count(store: Store, name: str, field: str, count: int) -> None:
 
 
 def changed_since(store: Store, moment: datetime) -> Iterator[Document]:
-    return store.db.sites.find({"changed_at": {"$gte": moment}}, {"aliases": 1, "changed_at": 1})
+    return store.db.sites.find({"changed_at": {"$gte": moment}}, ["aliases", "changed_at", "within"])
 
 
 def alias_targets(store: Store, hosts: set[str]) -> dict[str, str]:
@@ -92,9 +115,10 @@ def remove_alias(store: Store, alias: str) -> None:
 
 def members(store: Store, name: str) -> list[str]:
     """A site itself and, if it is a platform, the sites on it."""
-    if name not in (urls.sites.platform(name), urls.sites.platform(f"blog.{name}")):
+    if urls.Scope(name).kind != "platform":
         return [name]
-    found = store.db.sites.find({"_id": {"$regex": rf"\.{re.escape(name)}$|^{re.escape(name)}/"}}, {"_id": 1})
+    on_it = {"$regex": rf"\.{re.escape(name)}$|^{re.escape(name)}/"}
+    found = store.db.sites.find({"_id": on_it, "within": {"$exists": False}}, ["_id"])
     return [name, *(site["_id"] for site in found)]
 
 

@@ -22,6 +22,7 @@ STEPS = (
     "m012_link_texts",
     "m013_document_links",
     "m014_marks",
+    "m015_scopes",
 )
 
 
