@@ -7,7 +7,15 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 class User(TypedDict):
     _id: str  # The name, in lower case.
-    hash: str
+    hash: NotRequired[str]  # Of the password. A user who has only tokens has none.
+    reader: NotRequired[bool]  # A reader searches and reads what is private, and cannot open the console.
+    added_at: datetime
+
+
+class Token(TypedDict):
+    _id: str  # The hash of the token.
+    id: str  # The start of that hash, by which people name it.
+    user: str
     added_at: datetime
 
 
@@ -26,6 +34,7 @@ class Notice(TypedDict, total=False):
 class Session(TypedDict):
     _id: str  # The hash of the cookie.
     user: str
+    reader: NotRequired[bool]
     expires: datetime
     notice: NotRequired[Notice | None]
 

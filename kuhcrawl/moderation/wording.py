@@ -3,6 +3,8 @@
 ACTIONS = {
     "user_set": "Login saved",
     "user_removed": "Login removed",
+    "token_added": "Token created",
+    "token_revoked": "Token revoked",
     "undone": "Change undone",
     "unchanged": "Nothing had to be changed",
     # Crawls

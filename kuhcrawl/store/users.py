@@ -1,4 +1,4 @@
-"""The editors' logins, sessions and invitations, in the database that analysts cannot read."""
+"""The users' logins, tokens, sessions and invitations, in the database that analysts cannot read."""
 
 from datetime import datetime
 from typing import cast
@@ -7,7 +7,7 @@ from pymongo import ReturnDocument
 
 from kuhcrawl.clock import now
 from kuhcrawl.model import Document
-from kuhcrawl.model.moderation import Notice, Session, User
+from kuhcrawl.model.moderation import Notice, Session, Token, User
 from kuhcrawl.store.connection import Store
 
 
@@ -19,13 +19,39 @@ def names(store: Store) -> list[str]:
     return sorted(store.private.users.distinct("_id"))
 
 
-def set_password(store: Store, name: str, password_hash: str) -> None:
-    change = {"$set": {"hash": password_hash}, "$setOnInsert": {"added_at": now()}}
+def has_editor(store: Store) -> bool:
+    return store.private.users.find_one({"reader": {"$ne": True}}) is not None
+
+
+def set_login(store: Store, name: str, password_hash: str, *, reader: bool) -> None:
+    change = {"$set": {"hash": password_hash, "reader": reader}, "$setOnInsert": {"added_at": now()}}
     store.private.users.update_one({"_id": name}, change, upsert=True)
 
 
+def add_reader(store: Store, name: str) -> None:
+    """A user who has this name already stays what they are."""
+    store.private.users.update_one({"_id": name}, {"$setOnInsert": {"reader": True, "added_at": now()}}, upsert=True)
+
+
 def delete(store: Store, name: str) -> bool:
+    store.private.tokens.delete_many({"user": name})
     return bool(store.private.users.delete_one({"_id": name}).deleted_count)
+
+
+def add_token(store: Store, token: Token) -> None:
+    store.private.tokens.insert_one(dict(token))
+
+
+def get_token(store: Store, digest: str) -> Token | None:
+    return cast(Token | None, store.private.tokens.find_one({"_id": digest}))
+
+
+def tokens(store: Store) -> list[Token]:
+    return cast(list[Token], list(store.private.tokens.find().sort(["user", "added_at"])))
+
+
+def delete_tokens(store: Store, ended: list[Token]) -> None:
+    store.private.tokens.delete_many({"_id": {"$in": [token["_id"] for token in ended]}})
 
 
 def add_invitation(store: Store, digest: str, expires: datetime) -> None:
@@ -45,9 +71,9 @@ def delete_invitations(store: Store) -> None:
     store.private.invitations.delete_many({})
 
 
-def add_session(store: Store, digest: str, name: str, expires: datetime) -> None:
+def add_session(store: Store, session: Session) -> None:
     store.private.sessions.delete_many(_expired())
-    store.private.sessions.insert_one({"_id": digest, "expires": expires, "user": name})
+    store.private.sessions.insert_one(dict(session))
 
 
 def get_session(store: Store, digest: str) -> Session | None:

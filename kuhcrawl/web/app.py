@@ -13,15 +13,15 @@ from kuhcrawl import __version__
 from kuhcrawl.errors import KuhcrawlError, Unreachable
 from kuhcrawl.store import Store, reaching_mongo
 from kuhcrawl.web import metrics, theme
+from kuhcrawl.web.access import Gate
 from kuhcrawl.web.announce import push
 from kuhcrawl.web.console import login, routes
 from kuhcrawl.web.console.editor import Editor
-from kuhcrawl.web.guard import HEADERS, Guard
+from kuhcrawl.web.guard import HEADERS, Guard, is_for_programs
 from kuhcrawl.web.rendering import render
 from kuhcrawl.web.site import api, blogs, box, maps, pages, pictures, results, submit, topics
 
 _log = logging.getLogger(__name__)
-_FOR_PROGRAMS = ("/api/", "/ping", "/indexnow", "/websub", "/box/")
 
 
 def create_app(store: Store) -> FastAPI:
@@ -40,6 +40,7 @@ def create_app(store: Store) -> FastAPI:
         app.include_router(router, prefix="/admin", include_in_schema=False)
     for kind in (KuhcrawlError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _failure)
+    app.add_middleware(Gate, refuse=_failure)
     app.add_middleware(Guard, per_minute=store.config.rate_limit, refuse=_failure)
     return app
 
@@ -64,7 +65,7 @@ def _failure(request: Request, error: Exception) -> Response:
         status, message = 400, str(error)
     else:  # Starlette logs it, and sends this answer past the guard.
         status, message, headers = 500, "Something went wrong. The server's log has the details.", HEADERS
-    if request.scope["path"].startswith(_FOR_PROGRAMS):
+    if is_for_programs(request):
         return JSONResponse({"error": message}, status, headers)
     parameter = api.refused_parameter(request) if status == 400 else None
     response = render(request, "error.html", status, message=message, parameter=parameter)

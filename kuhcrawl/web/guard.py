@@ -10,6 +10,7 @@ from starlette.datastructures import FormData, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+COOKIE = "kuhcrawl_session"
 MAX_FORM_BYTES = 64 * 1024
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -22,6 +23,13 @@ HEADERS = {
     "Cache-Control": "no-cache",  # No cache may hide a new document or show a removed one.
 }
 _FOR_OTHER_SITES = ("/api/", "/box", "/static/")  # Their scripts may read these answers, the failures too.
+_FOR_PROGRAMS = ("/api/", "/mcp", "/ping", "/indexnow", "/websub", "/box/", "/openapi.json")
+
+
+def is_for_programs(request: Request) -> bool:
+    """Such a request gets its failure as JSON, and not as a page."""
+    path: str = request.scope["path"]
+    return path.startswith(_FOR_PROGRAMS)
 
 
 def client(request: Request) -> str:
@@ -76,7 +84,9 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 for name, value in HEADERS.items():
                     headers.setdefault(name, value)
-                if scope["path"].startswith(_FOR_OTHER_SITES):
+                if getattr(request.state, "caller", None):  # The answer may hold what is private.
+                    headers["Cache-Control"] = "no-store"
+                elif scope["path"].startswith(_FOR_OTHER_SITES):
                     headers["Access-Control-Allow-Origin"] = "*"
             await send(message)
 

@@ -1,6 +1,5 @@
 """What every console page starts from: a logged-in editor and, for a POST, a form that is proven to be theirs."""
 
-import hashlib
 import hmac
 import re
 from collections.abc import AsyncIterator
@@ -10,7 +9,6 @@ from typing import Annotated, Any
 from urllib.parse import quote, urlsplit
 
 from fastapi import Depends, HTTPException, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData, UploadFile
 
@@ -18,21 +16,16 @@ from kuhcrawl import urls
 from kuhcrawl.errors import BadInput, EditorError, KuhcrawlError
 from kuhcrawl.extract.catalogue import table
 from kuhcrawl.model.moderation import Change, Notice, Session
-from kuhcrawl.moderation import logins, wording
+from kuhcrawl.moderation import wording
 from kuhcrawl.policy import reasons
 from kuhcrawl.store import Store, audit, users
 from kuhcrawl.web import languages
-from kuhcrawl.web.guard import MAX_FORM_BYTES, read_form
+from kuhcrawl.web.access import TheCaller, caller, csrf_token, to_login
+from kuhcrawl.web.guard import COOKIE, MAX_FORM_BYTES, read_form
 from kuhcrawl.web.rendering import TheStore, link, render
 
-COOKIE = "kuhcrawl_session"
 MAX_UPLOAD_BYTES = table.MAX_BYTES + MAX_FORM_BYTES
 _SECRET = ("csrf", "code", "password")
-
-
-def csrf_token(cookie: str) -> str:
-    """Other sites cannot read the cookie, so they cannot work this out."""
-    return hashlib.sha256(f"csrf {cookie}".encode()).hexdigest()
 
 
 def check_csrf(request: Request, form: FormData) -> None:
@@ -76,7 +69,6 @@ class Editor:
 
     request: Request
     store: Store
-    cookie: str
     session: Session
     form: FormData
 
@@ -117,10 +109,8 @@ class Editor:
     def page(self, name: str, /, **values: Any) -> Response:
         if notice := self.session.get("notice"):
             users.set_notice(self.store, self.session, None)
-        values |= {"editor": self.session["user"], "csrf": csrf_token(self.cookie), "notice": notice or {}}
-        response = render(self.request, f"console/{name}.html", wording=wording, describe_reason=_reason, **values)
-        response.headers["Cache-Control"] = "no-store"
-        return response
+        values |= {"editor": self.session["user"], "csrf": caller(self.request).csrf, "notice": notice or {}}
+        return render(self.request, f"console/{name}.html", wording=wording, describe_reason=_reason, **values)
 
     def done(self, change: Change, *, to: str = "", see: str = "", **parameters: str) -> Response:
         """Log a change and confirm it, on the page `to` or else on the one that the form was on.
@@ -155,17 +145,12 @@ def _reason(code: str) -> str:
     return "; ".join(part for part in reasons.describe(code).split("; ") if "`" not in part)
 
 
-async def _logged_in(request: Request, store: TheStore) -> AsyncIterator[Editor]:
-    cookie = request.cookies.get(COOKIE, "")
-    session = await run_in_threadpool(logins.session, store, cookie)
-    if not session:
-        asked_for = f"{request.url.path}?{request.url.query}".rstrip("?")
-        is_worth_keeping = request.method == "GET" and request.url.path != "/admin"
-        login = link(request, "/admin/login", next=asked_for if is_worth_keeping else None)
-        raise HTTPException(303, headers={"Location": login})
+async def _logged_in(request: Request, store: TheStore, user: TheCaller) -> AsyncIterator[Editor]:
+    if not (user.session and user.is_editor):
+        raise to_login(request)
     form = await read_form(request, MAX_UPLOAD_BYTES) if request.method == "POST" else FormData()
     try:
-        editor = Editor(request, store, cookie, session, form)
+        editor = Editor(request, store, user.session, form)
         if request.method == "POST":
             check_csrf(request, form)
         request.state.editor = editor  # The error handler answers through it.

@@ -1,5 +1,6 @@
 """Logging in and out, and the one-time link that creates the first login."""
 
+import re
 import secrets
 from typing import Annotated, Any
 
@@ -11,8 +12,9 @@ from kuhcrawl.errors import EditorError
 from kuhcrawl.model.moderation import Change
 from kuhcrawl.moderation import logins
 from kuhcrawl.store import Store, audit, users
-from kuhcrawl.web.console.editor import COOKIE, LoggedIn, check_csrf, csrf_token, text, translated
-from kuhcrawl.web.guard import client, read_form
+from kuhcrawl.web.access import TheCaller, csrf_token
+from kuhcrawl.web.console.editor import check_csrf, text, translated
+from kuhcrawl.web.guard import COOKIE, client, read_form
 from kuhcrawl.web.rendering import TheStore, base_url, link, render
 
 router = APIRouter()
@@ -31,8 +33,9 @@ OwnForm = Annotated[FormData, Depends(_own_form)]
 
 
 @router.get("/login")
-def login_form(request: Request, store: TheStore) -> Response:
-    return _form(request, nobody=not users.names(store))
+def login_form(request: Request, store: TheStore, user: TheCaller) -> Response:
+    is_reader = user.session and not user.is_editor
+    return _form(request, nobody=not users.has_editor(store), refusal="reader" if is_reader else None)
 
 
 @router.post("/login")
@@ -73,9 +76,10 @@ def setup(request: Request, store: TheStore, form: OwnForm, token: str = "") -> 
 
 
 @router.post("/logout")
-def logout(editor: LoggedIn) -> Response:
-    users.delete_session(editor.store, editor.session)
-    return RedirectResponse(link(editor.request, "/admin/login"), 303)
+def logout(request: Request, store: TheStore, user: TheCaller, form: OwnForm) -> Response:
+    if user.session:
+        users.delete_session(store, user.session)
+    return RedirectResponse(link(request, "/admin/login"), 303)
 
 
 def _form(request: Request, status: int = 200, **values: Any) -> Response:
@@ -86,13 +90,14 @@ def _form(request: Request, status: int = 200, **values: Any) -> Response:
 
 
 def _enter(request: Request, store: Store, name: str) -> Response:
-    """Open a session, and go on to the console page that was asked for before the login."""
+    """Open a session, and go on to the page of this site that was asked for before the login."""
     asked_for = request.query_params.get("next", "")
-    target = asked_for if asked_for.startswith("/admin/") else link(request, "/admin")
+    start = link(request, "/" if logins.is_reader(store, name) else "/admin")
+    target = asked_for if re.match(r"/(\w|\?|$)", asked_for) else start  # Another site would start with two slashes.
     return _with_cookie(request, RedirectResponse(target, 303), logins.open_session(store, name))
 
 
 def _with_cookie(request: Request, response: Response, cookie: str) -> Response:
     secure = request.url.scheme == "https" or base_url(request).startswith(f"https://{request.url.netloc}")
-    response.set_cookie(COOKIE, cookie, path="/admin", secure=secure, httponly=True, samesite="lax")
+    response.set_cookie(COOKIE, cookie, secure=secure, httponly=True, samesite="lax")
     return response
