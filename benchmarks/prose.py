@@ -52,7 +52,9 @@ def filler(count, seed=0):
 
 def store_pages(store, documents):
     store.db.pages.insert_many(
-        page | {"_id": urls.key(page["url"]), "site": urls.site(page["url"]), "state": "live", "first_seen": now()}
+        {"format": "html"}
+        | page
+        | {"_id": urls.key(page["url"]), "site": urls.site(page["url"]), "state": "live", "first_seen": now()}
         for page in documents
     )
 

@@ -56,7 +56,7 @@ def fill(store, link_count, feed_count, port, marks):
     _generate(store, "sites", link_count // LINKS_PER_SITE, {"_id": site(1)} | rest)
     _generate(store, "feeds", feed_count, located(2, "f") | {"state": "live", "next_poll": moment, "found_on": []})
     page_count = link_count // LINKS_PER_PAGE
-    _generate(store, "pages", page_count, located(1, "p") | {"state": "live", "fetched_at": moment})
+    _generate(store, "pages", page_count, located(1, "p") | {"state": "live", "format": "html", "fetched_at": moment})
     evenly_spread = {"$multiply": ["$n", 2**63 // (page_count * marks + 1000)]}
     _generate(store, "marks", page_count * marks, {"_id": evenly_spread, "page": located(marks, "p")["_id"]})
     store.db.meta.delete_one({"_id": "schema"})

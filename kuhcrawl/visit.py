@@ -9,6 +9,8 @@ from kuhcrawl.clock import now
 from kuhcrawl.model import Document
 from kuhcrawl.model.extracted import Page
 
+TaskKind = Literal["page", "feed", "sitemap", "partner", "picture", "age_file"]
+
 # With these errors the page was fetched and is not stored. As in any Scrapy project, its links are still followed.
 WITHHELD = ("dropped", "pipeline_error", "spider_error")
 
@@ -18,9 +20,7 @@ class Task:
     """One URL that a run wants fetched. A run holds one task per key."""
 
     url: str
-    kind: Literal["page", "feed", "sitemap", "partner", "picture", "age_file"] = (
-        "page"  # The pipelines read only pages.
-    )
+    kind: TaskKind = "page"  # The pipelines read only pages.
     epoch: int = 0
     priority: float = 0  # On one server, higher goes first.
     urgent: bool = False  # Goes before the tasks of other runs on its server, every second turn at most.
@@ -93,23 +93,31 @@ class Visit:
     """One fetch, or the refusal of one: the item that has a page stored and indexed."""
 
     task: Task
+
+    # The answer
     status: int = 0  # 0 when no answer came.
     headers: dict[str, str] = field(default_factory=dict)  # Lower-case names; repeated headers joined by ", ".
     body: bytes = b""
     error: str | None = None  # One word: why nothing was fetched, or why the answer is of no use.
     asked: bool = False  # A request was made.
+    fetched_at: datetime = field(default_factory=now)
+
+    # What the frontier does next
+    lease: str = ""  # What to acknowledge. A direct fetch has none.
     redirect: str | None = None  # Where a redirect leads; the frontier follows it.
     retry: bool = False  # The frontier will try again, so this is not yet the outcome.
-    fetched_at: datetime = field(default_factory=now)
+
+    # What the pipelines have read
     page: Page | None = None
-    state: str | None = None  # Of the page, once stored: live, duplicate, gone, noindex, spam, or kept as it was.
-    changed: bool = False  # The page was stored before, with another text.
-    links: list[Link] = field(default_factory=list)  # Those that may be followed and that this worker had not met.
-    lease: str = ""  # What to acknowledge.
     parsed: Any = None  # What a spider has read from a body that is not a page.
     fields: Document = field(default_factory=dict)  # The operator's own values, which are stored as `pages.fields`.
     same_body: bool = False  # The body is the stored one, and so was not read.
+
+    # What storing has found
+    state: str | None = None  # A `PageState`, or "kept" if the stored page stays as it was.
+    changed: bool = False  # The page was stored before, with another text.
     replayed: bool = False  # This run has stored a visit to the page before, as happens after a crash.
+    links: list[Link] = field(default_factory=list)  # Those that may be followed and that this worker had not met.
 
     @classmethod
     def from_response(cls, response: Response) -> "Visit":

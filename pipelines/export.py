@@ -5,7 +5,6 @@ from scrapy.exceptions import DropItem
 from kuhcrawl import urls
 from kuhcrawl.crawl.middlewares import Component
 from kuhcrawl.extract.page import page_fields
-from kuhcrawl.policy.reasons import WALLS
 from kuhcrawl.visit import Visit
 
 
@@ -16,6 +15,6 @@ class ExportPipeline(Component):
         row = {"url": visit.url, "site": urls.site(visit.url), "status": visit.status, "epoch": visit.task.epoch}
         if not self.crawler.settings["FEEDS"]:
             return row
-        if visit.page is None or visit.page.noindex or visit.page.spam in WALLS:
+        if visit.page is None or visit.page.noindex or visit.page.wall:
             raise DropItem("Not a page to export", log_level="DEBUG")
         return row | {"fetched_at": visit.fetched_at} | page_fields(visit.page) | {"fields": visit.fields}

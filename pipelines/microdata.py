@@ -1,4 +1,7 @@
-"""Adds a page's structured data: JSON-LD and microdata items, hCards and postal addresses."""
+"""Adds a page's structured data: JSON-LD and microdata items, hCards and postal addresses.
+
+With this step off, extruct runs only for the few pages whose items give coordinates or an age.
+"""
 
 from kuhcrawl.extract.page import add_microdata
 from kuhcrawl.visit import Visit

@@ -10,6 +10,7 @@ from kuhcrawl.crawl.middlewares import Component
 from kuhcrawl.errors import Refused
 from kuhcrawl.extract.document import format_of
 from kuhcrawl.extract.feed import is_feed
+from kuhcrawl.extract.page import add_microdata
 from kuhcrawl.extract.page.walls import is_challenge
 from kuhcrawl.ingest import steps
 from kuhcrawl.model.extracted import Page
@@ -62,8 +63,12 @@ class PagePipeline(Component):
         built_in = tuple(f"pipelines.{module}." for module in _BUILT_IN)
         return bool(settings["FEEDS"]) or not all(name.startswith(built_in) for name in enabled)
 
+    @cached_property
+    def _has_microdata_step(self) -> bool:
+        return add_microdata in steps.enabled_steps(self.crawler.settings.getdict("ITEM_PIPELINES"))
+
     def _read(self, visit: Visit) -> None:
-        page = steps.read(visit, self.worker.store.config, self.worker.store)
+        page = steps.read(visit, self.worker.store.config, self.worker.store, with_items=self._has_microdata_step)
         if self._only_forwards(visit, page):
             visit.redirect = page.refresh
             return

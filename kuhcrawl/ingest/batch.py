@@ -9,7 +9,6 @@ from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.ingest import links, profiles, revisits
 from kuhcrawl.ingest.following import LinkFilter
 from kuhcrawl.model.runs import RunRecord
-from kuhcrawl.policy.reasons import WALLS
 from kuhcrawl.store import Store
 from kuhcrawl.visit import WITHHELD, Visit
 
@@ -33,8 +32,8 @@ class PageStorage:
         profiles.record(self._store, stored, self._link_filter.seen)
         links.record_outcomes(self._store, visits)
         for visit in wanted:
-            if visit.page and visit.page.spam in WALLS and visit.state in ("spam", "kept", "gone"):
-                counts[f"counts.walls/{visit.page.spam}"] += 1
+            if visit.page and visit.page.wall and visit.state in ("wall", "kept", "gone"):
+                counts[f"counts.walls/{visit.page.wall}"] += 1
             if visit.state == "kept":
                 counts["counts.kept"] += 1
         return stored

@@ -70,7 +70,7 @@ class LinkFilter:
         return found
 
     def _judge(self, visit: Visit, found: list[str]) -> list[Link]:
-        site, stale = urls.site(visit.url), visit.state in ("duplicate", "spam")
+        site, stale = urls.site(visit.url), visit.state in ("duplicate", "spam", "wall")
         feeds = {feed.url for feed in visit.page.feeds} if visit.page else set()
         catch_all = visit.page is not None and self._is_catch_all(site, visit)
         chain_so_far = visit.task.data.get("chain", 0)

@@ -45,13 +45,13 @@ class Review:
         self._healthy: Counter[str] = Counter()  # The pages of this batch that answered as they should, by site.
         self._widespread: dict[tuple[str, str], bool] = {}
         self._believed: list[BadAnswer] = []
-        self._ruling = Fates()
+        self._fates = Fates()
 
     def rule(self, visits: Sequence[Visit]) -> Fates:
         revisited = [visit for visit in visits if visit.key in self._stored]
         landed = {urls.key(visit.task.origin): visit for visit in visits if visit.task.origin and visit.page}
         if not (revisited or landed):
-            return self._ruling
+            return self._fates
         earlier = revisits.find_bad_answers(self._store, [*self._stored, *landed])
         answers = self._record_answers(revisited, earlier)
         redirects = self._record_landings(landed, earlier)
@@ -59,7 +59,7 @@ class Review:
         for answer in answers:
             if self._keeps(answer):
                 self._keep(answer)
-                self._ruling.kept.add(answer["_id"])
+                self._fates.kept.add(answer["_id"])
             else:
                 self._believed.append(answer)
         self._believe(self._believed)
@@ -68,7 +68,7 @@ class Review:
                 self._keep(answer)
         self._undo_widespread()
         self._release_exceptions()
-        return self._ruling
+        return self._fates
 
     def check_again(self) -> None:
         """Call it once the answers are applied. Another worker may have found the same answer on further pages."""
@@ -80,7 +80,7 @@ class Review:
 
     def _record_answers(self, visits: list[Visit], earlier: dict[str, BadAnswer]) -> list[BadAnswer]:
         """Store the bad answers among these visits, and forget those of the pages that answer well again."""
-        walled = [self._stored[visit.key] for visit in visits if visit.page and visit.page.spam in WALLS]
+        walled = [self._stored[visit.key] for visit in visits if visit.page and visit.page.wall]
         cleared = {key for key, is_spam in spam.verdicts(self._store, walled).items() if not is_spam} if walled else ()
         answers, over = [], []
         for visit in visits:
@@ -126,7 +126,7 @@ class Review:
         stored = stored_pages.find(self._store, targets.values(), ["state", "reason"])
         for answer in answers:
             target = stored.get(targets.get(answer["_id"], ""))
-            if target and target["state"] == "spam" and target.get("reason") in WALLS:
+            if target and target["state"] == "wall":
                 answer["signatures"] = [answer["signatures"][0], str(target["reason"])]
 
     def _record_landings(self, landed: dict[str, Visit], earlier: dict[str, BadAnswer]) -> list[BadAnswer]:
@@ -136,8 +136,8 @@ class Review:
             answer = earlier.get(key)
             if answer and answer["reason"] in _REDIRECTS and visit.page and key not in self._stored:
                 page = visit.page
-                landing = page.spam if page.spam in WALLS else outage.text_signature(visit.url, page.title, page.text)
-                answer["signatures"] = [answer["signatures"][0], str(landing)]
+                landing = page.wall or outage.text_signature(visit.url, page.title, page.text)
+                answer["signatures"] = [answer["signatures"][0], landing]
                 redirects.append(answer)
         revisits.save_bad_answers(self._store, redirects)
         return redirects
@@ -185,7 +185,7 @@ class Review:
         for answer in answers:
             takes_page_away = answer["reason"] in WALLS or (answer["kept"] and answer["reason"] != "same_text")
             if takes_page_away and self._has_lasted(answer):
-                self._ruling.removed[answer["_id"]] = answer["reason"]
+                self._fates.removed[answer["_id"]] = answer["reason"]
             answer["kept"] = False
             answer["copy"] = copies.get(answer["_id"])
         bodies.copy(self._store, [each["_id"] for each in answers if each["copy"] and each["reason"] == "same_text"])
@@ -208,7 +208,7 @@ class Review:
         self._believe(released)
         for answer in released:
             if answer["reason"] in ("http_410", "moved"):
-                self._ruling.removed[answer["_id"]] = answer["reason"]
+                self._fates.removed[answer["_id"]] = answer["reason"]
         # A 404 has to be seen twice, and a new text has to be fetched again.
         again = [answer["_id"] for answer in released if answer["reason"] == "same_text"]
         revisits.update(self._store, {key: PageRecord(next_visit=now()) for key in again})
@@ -224,8 +224,8 @@ def _bad_answer(visit: Visit, before: PageRecord, *, trusted: bool) -> tuple[str
     if page is None:
         return None
     is_same = page.content_hash == before.get("content_hash") and page.title == before.get("title")
-    if page.spam in WALLS and not (trusted or is_same):  # A wall's own noindex says nothing about the page behind it.
-        return str(page.spam), str(page.spam)
+    if page.wall and not (trusted or is_same):  # A wall's own noindex says nothing about the page behind it.
+        return page.wall, page.wall
     if not page.noindex and outage.is_replaced(before, page):
         return "same_text", outage.text_signature(visit.url, page.title, page.text)
     return None

@@ -1,4 +1,4 @@
-"""Stores pages that have been read, and gives each its state: live, duplicate, noindex, spam or gone."""
+"""Stores pages that have been read, and gives each its state: live, duplicate, noindex, spam, wall or gone."""
 
 from collections.abc import Iterable, Mapping
 from itertools import islice
@@ -13,7 +13,6 @@ from kuhcrawl.extract.page import VERSION, page_fields
 from kuhcrawl.ingest import duplicates, mirrors, spam, steps
 from kuhcrawl.model.extracted import Page
 from kuhcrawl.model.pages import PageRecord, PageState
-from kuhcrawl.policy.reasons import WALLS
 from kuhcrawl.store import Store, bodies, pages
 from kuhcrawl.visit import Visit
 
@@ -56,11 +55,10 @@ def classify_and_write(store: Store, records: list[PageRecord]) -> dict[str, Pag
     if not records:
         return {}
     keys = [record["_id"] for record in records]
-    spam_reasons = spam.reasons(store, records)
+    kept_out = spam.judge(store, records)
     stored = pages.find(store, keys, _COMPARED)
     decided = {
-        key: _classified(record, stored.get(key, {}), spam_reasons[key])
-        for key, record in zip(keys, records, strict=True)
+        key: _classified(record, stored.get(key, {}), kept_out[key]) for key, record in zip(keys, records, strict=True)
     }
     originals = {key: before["marks"] for key, before in stored.items() if "marks" in before}
     released = {key: listed for key, listed in originals.items() if "marks" in decided[key]}
@@ -102,15 +100,15 @@ def reelect(store: Store, *sites: str) -> None:
         duplicates.regroup(store, batch)
 
 
-def _classified(record: PageRecord, before: PageRecord, spam_reason: str | None) -> PageRecord:
+def _classified(record: PageRecord, before: PageRecord, kept_out: PageRecord) -> PageRecord:
     """A copy of the record with its state. It has none yet if the state depends on the page's duplicates."""
     page = record.copy()
     page.pop("state", None)
     page["reason"] = None
-    if page["noindex"] and spam_reason not in WALLS:
+    if page["noindex"] and kept_out.get("state") != "wall":  # A wall's noindex is not the page's.
         return page | _UNGROUPED | PageRecord(state="noindex")
-    if spam_reason:
-        return page | _UNGROUPED | PageRecord(state="spam", reason=spam_reason)
+    if kept_out:
+        return page | _UNGROUPED | kept_out
     expires = page.get("restrictions", {}).get("unavailable_after")
     if expires and expires <= now():
         return page | _UNGROUPED | PageRecord(state="noindex", reason="unavailable_after")

@@ -23,7 +23,7 @@ def prepare(url: str, page: Page, *, skip_lone: bool) -> None:
 
 def record(store: Store, visits: Sequence[Visit], seen: Seen) -> None:
     """Store the profiles that these pages name, and what those among them that are profiles say in return."""
-    pages = [(visit.url, visit.page) for visit in visits if visit.page and visit.state != "spam"]
+    pages = [(visit.url, visit.page) for visit in visits if visit.page and visit.state not in ("spam", "wall")]
     _add_named_profiles(store, pages, seen)
     claimed = sites.claimed_profiles(store, [_key(url) for url, _ in pages])
     for url, page in pages:

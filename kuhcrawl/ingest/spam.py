@@ -1,4 +1,4 @@
-"""Whether a page is kept out as spam: by an editor's verdict, else by the rules, else by the classifier."""
+"""Whether a page is kept out as spam or as a wall: by a verdict, else by the rules, else by the classifier."""
 
 from collections.abc import Sequence
 
@@ -7,19 +7,23 @@ from kuhcrawl.policy.classifier import sample
 from kuhcrawl.store import Store, spam
 
 
-def reasons(store: Store, pages: Sequence[PageRecord]) -> dict[str, str | None]:
-    """Why each page is spam, by key."""
+def judge(store: Store, pages: Sequence[PageRecord]) -> dict[str, PageRecord]:
+    """By key, the `state` and `reason` of a page that is kept out, and no field for any other."""
     judged = verdicts(store, pages)
     classifier = spam.classifier(store)
 
-    def reason(page: PageRecord) -> str | None:
+    def judgement(page: PageRecord) -> PageRecord:
         if page["_id"] in judged:
-            return "editor" if judged[page["_id"]] else None
+            return PageRecord(state="spam", reason="editor") if judged[page["_id"]] else PageRecord()
+        if page.get("wall"):
+            return PageRecord(state="wall", reason=page["wall"])
         if page.get("spam"):
-            return page["spam"]
-        return "classifier" if classifier and classifier.is_spam(sample(page)) else None
+            return PageRecord(state="spam", reason=page["spam"])
+        if classifier and classifier.is_spam(sample(page)):
+            return PageRecord(state="spam", reason="classifier")
+        return PageRecord()
 
-    return {page["_id"]: reason(page) for page in pages}
+    return {page["_id"]: judgement(page) for page in pages}
 
 
 def verdicts(store: Store, pages: Sequence[PageRecord]) -> dict[str, bool]:

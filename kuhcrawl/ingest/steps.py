@@ -1,7 +1,7 @@
 """The steps that read a page. In a crawl each is a pipeline; `reextract` and `inspect` call `read_with_all`."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import import_module
 
@@ -27,7 +27,7 @@ from kuhcrawl.visit import Visit
 Step = Callable[[Page], None]
 
 
-def read(visit: Visit, config: Config, store: Store | None = None) -> Page:
+def read(visit: Visit, config: Config, store: Store | None = None, *, with_items: bool = True) -> Page:
     """The page step: read the body, and apply what the headers say. Raises `Refused` if the body is no page.
 
     With a `store`, a document that has no title takes the text of the link to it.
@@ -41,13 +41,13 @@ def read(visit: Visit, config: Config, store: Store | None = None) -> Page:
     elif not (refresh or visit.body.strip()):
         raise Refused("empty")
     else:
-        page = read_html(visit.body, visit.url, content_type)
+        page = read_html(visit.body, visit.url, content_type, with_items=with_items)
 
     page.marks = []  # Without the dedupe step, the page is compared with no other.
     _apply_directives(page, visit)
     if isinstance(page.html, ParsedPage):
         shell = "needs_rendering" if is_shell(page, visit.body) else None
-        page.spam = find_wall(page, page.html) or shell or page.spam
+        page.wall = find_wall(page, page.html) or shell or page.wall
     page.refresh = refresh or page.refresh
     page.min_age = age_labels.strictest([page.min_age, age_labels.of_headers(visit.headers)])
     profiles.prepare(visit.url, page, skip_lone=config.skip_lone_profiles)
@@ -91,15 +91,19 @@ OPTIONAL_STEPS: dict[str, Step] = {
 
 def read_with_all(visit: Visit, config: Config, store: Store | None = None) -> Page:
     """Read a body outside a crawl, with the steps that the project's ITEM_PIPELINES has switched on."""
-    page = read(visit, config, store)
-    for step in _enabled_steps(os.environ.get("SCRAPY_SETTINGS_MODULE", "kuhcrawl.settings")):
+    further = _steps_of_project(os.environ.get("SCRAPY_SETTINGS_MODULE", "kuhcrawl.settings"))
+    page = read(visit, config, store, with_items=add_microdata in further)
+    for step in further:
         step(page)
     page.html = None
     return page
 
 
 @cache
-def _enabled_steps(settings_module: str) -> list[Step]:
-    pipelines = getattr(import_module(settings_module), "ITEM_PIPELINES", {})
+def _steps_of_project(settings_module: str) -> list[Step]:
+    return enabled_steps(getattr(import_module(settings_module), "ITEM_PIPELINES", {}))
+
+
+def enabled_steps(pipelines: Mapping[str, int | None]) -> list[Step]:
     enabled = {name for name, order in pipelines.items() if order is not None}
     return [step for name, step in OPTIONAL_STEPS.items() if name in enabled]

@@ -62,34 +62,44 @@ class Restrictions(TypedDict, total=False):
 class Page:
     """All URLs in it are absolute, as `urls.resolve` returns them."""
 
+    # What it says
     title: str = ""
     description: str = ""
     text: str = ""
+    sections: list[Section] = field(default_factory=list)  # In the order of the text.
     language: str | None = None
     author: str | None = None
     published: datetime | None = None
     keywords: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)  # rel=tag and article:tag; they are among the keywords too.
-    canonical: str | None = None
+    pictures: list[str] = field(default_factory=list)  # Images that may stand for the page, the best first.
+
+    # Its structured data
     places: list[Place] = field(default_factory=list)
     bk: Document = field(default_factory=dict)  # Listing fields; empty unless the page has a bk.* tag.
     microdata: list[Document] = field(default_factory=list)
     cards: list[Card] = field(default_factory=list)
     addresses: list[Address] = field(default_factory=list)  # All of them, in a card or not.
-    encoding: str = "utf-8"
-    content_hash: str | None = None  # None without text.
-    spam: str | None = None  # The rule that the page breaks.
-    feeds: list[FeedLink] = field(default_factory=list)
+
+    # Where it leads
     links: list[str] = field(default_factory=list)  # Each once; with frames and meta refresh, without rel=nofollow.
-    refresh: str | None = None  # Where a meta refresh leads.
+    link_texts: dict[str, str] = field(default_factory=dict)  # For a URL in `links`, what the page calls it.
+    feeds: list[FeedLink] = field(default_factory=list)
     profiles: list[str] = field(default_factory=list)  # rel=me and sameAs, nofollow or not.
+    canonical: str | None = None
+    refresh: str | None = None  # Where a meta refresh leads.
+
+    # Whether it may be shown
     noindex: bool = False
     nofollow: bool = False
+    restrictions: Restrictions = field(default_factory=Restrictions)
+    min_age: int | None = None  # The minimum age that the page or its headers state; 18 if it is for adults.
+    spam: str | None = None  # The rule that the page breaks.
+    wall: str | None = None  # What the site has shown in place of the page: one of `policy.reasons.WALLS`.
+
+    # How it was read
+    format: str = "html"  # Or that of a document: pdf, docx, odt, pptx or txt.
+    encoding: str = "utf-8"
+    content_hash: str | None = None  # None without text.
     marks: list[int] | None = None  # The fingerprints by which its duplicates are found; if None, storing takes them.
     html: Any = field(default=None, repr=False, compare=False)  # The `ParsedPage`, until the page is stored.
-    format: str = "html"  # Or that of a document: pdf, docx, odt, pptx or txt.
-    sections: list[Section] = field(default_factory=list)  # In the order of the text.
-    link_texts: dict[str, str] = field(default_factory=dict)  # For a URL in `links`, what the page calls it.
-    pictures: list[str] = field(default_factory=list)  # Images that may stand for the page, the best first.
-    min_age: int | None = None  # The minimum age that the page or its headers state; 18 if it is for adults.
-    restrictions: Restrictions = field(default_factory=Restrictions)

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict
 from kuhcrawl.model import Document
 from kuhcrawl.model.extracted import Address, Card, Restrictions, Section
 
-PageState = Literal["live", "duplicate", "gone", "noindex", "spam"]
+PageState = Literal["live", "duplicate", "gone", "noindex", "spam", "wall"]
 
 
 class Point(TypedDict):
@@ -26,10 +26,10 @@ class PageRecord(TypedDict, total=False):
     url: str
     site: str
     state: PageState
-    reason: str | None  # Why the page is gone or counts as spam: a key of `policy.reasons`.
+    reason: str | None  # Why the page is gone, spam or a wall: a key of `policy.reasons`.
     dirty: Any  # The token of a change that has not reached the index.
 
-    # What was read from the page. `model.Page` describes these fields.
+    # What was read from the page. `extracted.Page` describes these fields.
     title: str
     description: str
     text: str
@@ -47,13 +47,14 @@ class PageRecord(TypedDict, total=False):
     profiles: list[str]
     feeds: list[str]
     encoding: str
-    format: str  # Absent from pages that are older than the reading of documents: those are html.
+    format: str
     sections: list[Section]
     pictures: list[str]
     content_hash: str | None
     noindex: bool
     min_age: int | None
     spam: str | None
+    wall: str | None
     links: list[str]
     restrictions: Restrictions
     body_hash: str  # Of the body and the headers that it was read with.

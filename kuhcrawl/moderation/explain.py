@@ -12,7 +12,7 @@ from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.moderation.results import with_anchor
 from kuhcrawl.net.addresses import HostsFile
 from kuhcrawl.policy.quoting import limits_quoting
-from kuhcrawl.policy.reasons import WALLS, describe
+from kuhcrawl.policy.reasons import describe
 from kuhcrawl.policy.results import covering
 from kuhcrawl.search import editorial, query
 from kuhcrawl.store import Store, facts, listings, results, revisits
@@ -159,8 +159,7 @@ def _page_state(page: PageRecord) -> Finding:
     reason = page.get("reason") or ""
     if reason == "unavailable_after":
         return _finding("expired", date=_day(page["restrictions"]["unavailable_after"]))
-    code = "wall" if page["state"] == "spam" and reason in WALLS else page["state"]
-    return _finding(code, title=page.get("title"), url=page.get("duplicate_of") or page["url"], reason=reason)
+    return _finding(page["state"], title=page.get("title"), url=page.get("duplicate_of") or page["url"], reason=reason)
 
 
 def _outages(store: Store, url: str) -> Iterator[Finding]:

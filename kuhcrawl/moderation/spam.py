@@ -7,7 +7,7 @@ from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.errors import EditorError
 from kuhcrawl.ingest import pages
-from kuhcrawl.ingest.spam import reasons as spam_reasons
+from kuhcrawl.ingest.spam import judge
 from kuhcrawl.model import Document
 from kuhcrawl.model.moderation import Change, Undo, Verdict
 from kuhcrawl.policy import classifier
@@ -28,6 +28,7 @@ _JUDGED = (
     "content_hash",
     "noindex",
     "spam",
+    "wall",
     "restrictions",
     "skip_dedupe",
     "digest",
@@ -81,8 +82,8 @@ def rejudge(store: Store, match: Document | None = None) -> Document:
     found = spam.pages_to_judge(store, match or {}, _JUDGED)
     stored = changed = 0
     while batch := list(islice(found, 200)):
-        reasons = spam_reasons(store, batch)
-        wrong = [page for page in batch if reasons[page["_id"]] != page.get("reason")]
+        kept_out = judge(store, batch)
+        wrong = [page for page in batch if kept_out[page["_id"]].get("reason") != page.get("reason")]
         states = pages.classify_and_write(store, wrong)
         stored += len(batch)
         changed += sum(states[page["_id"]] != page["state"] for page in wrong)

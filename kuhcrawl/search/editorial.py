@@ -111,7 +111,7 @@ def _bare_link(store: Store, pin: Pin, lang: str | None) -> SearchDocument | Non
     )
     link["language"] = (request.languages(store.config, lang) or pin["languages"])[0]
     [facts] = stored_facts.of_keys(store, [pin["key"]], [link])
-    if facts.page and facts.page["state"] in ("gone", "spam"):
+    if facts.page and facts.page["state"] in ("gone", "spam", "wall"):
         return None
     return merge(facts, Vocabulary(expansions(store)))
 

@@ -27,9 +27,8 @@ def set_build(store: Store, name: str) -> None:
 
 
 def engine(store: Store) -> str | None:
-    """The name of the engine that holds the index, or None if none was built. The first release noted no name."""
-    index = store.private.meta.find_one(_INDEX) or {}
-    return index.get("engine", "Meilisearch") if "build" in index else None
+    """The name of the engine that holds the index, or None if none was built."""
+    return (store.private.meta.find_one(_INDEX) or {}).get("engine")
 
 
 def set_engine(store: Store, name: str) -> None:

@@ -60,7 +60,7 @@ def pages_with_text(store: Store, match: Document, limit: int) -> list[PageRecor
 
 
 def pages_to_judge(store: Store, match: Document, fields: tuple[str, ...]) -> Iterator[PageRecord]:
-    found = store.db.pages.find(match | {"state": {"$in": ["live", "duplicate", "spam"]}}, fields)
+    found = store.db.pages.find(match | {"state": {"$in": ["live", "duplicate", "spam", "wall"]}}, fields)
     return cast(Iterator[PageRecord], found)
 
 

@@ -57,7 +57,5 @@ def _record(terms: Expansions) -> TopicsRecord:
 
 
 def _terms(stored: TopicsRecord) -> Expansions:
-    synonyms = starter().synonyms  # An older version has stored none.
-    if "synonyms" in stored:
-        synonyms = tuple(Synonyms(tuple(words), language) for words, language in stored["synonyms"])
+    synonyms = tuple(Synonyms(tuple(words), language) for words, language in stored["synonyms"])
     return Expansions(dict(stored["parents"]), dict(stored["broader"]), stored["version"], synonyms)

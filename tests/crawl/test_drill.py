@@ -3,9 +3,9 @@ from collections import Counter
 
 import psutil
 import pytest
+from kuhcrawl.search.index.crawl_indexer import FEW_CHANGES
 
 from kuhcrawl.search.index import indexer
-from kuhcrawl.search.index.crawl_indexer import FEW_CHANGES
 from tests.conftest import crawl_command
 from tests.crawl.sites import flat, last_run, page, states
 from tests.loopback import Reply, html, redirect

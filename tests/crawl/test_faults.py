@@ -17,7 +17,7 @@ def test_nothing_is_lost_and_no_server_overrun_when_every_part_is_killed():
 
 def test_the_drill_notices_a_stale_index_a_lost_page_and_a_hasty_request(store, web):
     page = {"_id": "a.example/", "url": "http://a.example/", "site": "a.example", "state": "live", "title": "Okapi"}
-    store.db.pages.insert_one(page)
+    store.db.pages.insert_one(page | {"format": "html"})
     indexer.rebuild(store)
     assert faults.index_differences(store) == []
     store.db.pages.update_one({}, {"$set": {"title": "Giraffe"}})

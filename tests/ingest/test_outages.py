@@ -97,7 +97,7 @@ def test_a_wall_replaces_no_page_even_if_it_is_the_only_one(store, run_on):
     run.write(run.visit("http://zoo.example/login", login, origin=URLS[1]))
     run.fetch({URLS[2]: (301, "http://zoo.example/login")})
     assert shown(store) == set(SITE)
-    assert stored(store, "http://zoo.example/login")["state"] == "spam"
+    assert stored(store, "http://zoo.example/login")["state"] == "wall"
     assert (run.counts["counts.walls/bot_check"], run.counts["counts.walls/login_page"]) == (1, 1)
 
 

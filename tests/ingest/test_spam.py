@@ -62,7 +62,8 @@ def links(label):
     ids=lambda value: value if value is None or len(value) < 20 else "page",
 )
 def test_rules_name_spam_and_spare_honest_pages(markup, rule):
-    assert read(markup).spam == rule
+    page = read(markup)
+    assert (page.wall or page.spam) == rule
 
 
 def test_spam_is_stored_with_its_reason_and_is_nobodys_original(store):

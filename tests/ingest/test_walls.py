@@ -7,7 +7,6 @@ from kuhcrawl.config import Config
 from kuhcrawl.extract.page import read_html
 from kuhcrawl.extract.page.walls import find_wall, is_challenge
 from kuhcrawl.ingest import steps
-from kuhcrawl.policy.reasons import WALLS
 from kuhcrawl.visit import Task, Visit
 from tests.extract.page.making import html, prose
 
@@ -21,7 +20,7 @@ BANNER = (
 
 def wall(markup):
     visit = Visit(Task("http://a.example/page"), 200, {}, markup.encode())
-    return steps.read(visit, Config()).spam
+    return steps.read(visit, Config()).wall
 
 
 @pytest.mark.parametrize(
@@ -85,6 +84,6 @@ def test_no_real_page_is_taken_for_a_wall(corpus, folder):
     for line in (corpus / folder / "expected.jsonl").read_text().splitlines():
         case = json.loads(line)
         page = read_html(gzip.decompress((corpus / folder / case["file"]).read_bytes()), case["url"])
-        if (found := find_wall(page, page.html) or page.spam) in WALLS:
+        if found := find_wall(page, page.html) or page.wall:
             alarms[case["url"]] = found
     assert alarms == {}

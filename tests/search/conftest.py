@@ -41,7 +41,8 @@ class Engine:
     def _put(self, collection, name, fields):
         url = f"http://{name}" if "/" in name else f"http://{name}.example/"
         key = urls.key(url)
-        fields = {"url": url, "site": urls.site(url), "state": "live", "language": "de"} | fields | changes.token()
+        fields = {"url": url, "site": urls.site(url), "state": "live", "language": "de", "format": "html"} | fields
+        fields |= changes.token()
         if collection != "pages":
             fields["key"] = key
         self.store.db[collection].replace_one({"_id": fields.get("source", "") + key}, fields, upsert=True)

@@ -34,3 +34,7 @@ def test_a_lock_has_one_holder_until_it_is_released(store):
     first.release()
     assert second.acquire()
     second.release()
+
+
+def test_the_migrations_are_numbered_without_a_gap():
+    assert [step[:4] for step in migrations.STEPS] == [f"m{n:03}" for n in range(1, len(migrations.STEPS) + 1)]

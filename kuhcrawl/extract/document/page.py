@@ -12,6 +12,7 @@ from kuhcrawl.extract.document.lines import join_hyphens
 from kuhcrawl.extract.language import detect_language
 from kuhcrawl.model.extracted import Page, Section
 from kuhcrawl.policy.duplicate import content_hash
+from kuhcrawl.policy.placeholders import placeholder
 from kuhcrawl.policy.spam import Evidence, broken_rule
 
 MAX_SECTIONS = 2000
@@ -46,6 +47,7 @@ def make_page(contents: Contents, format_name: str, title: str, url: str) -> Pag
 
     lines = page.text[:50_000].split("\n")
     sentences = [line for line in lines if line.endswith((".", "!", "?"))]  # Tables repeat words by nature.
+    page.wall = placeholder(page, lines)
     page.spam = broken_rule(page, url, Evidence(lines, sentences, hidden=[], concealed=[], linked=""))
     return page
 

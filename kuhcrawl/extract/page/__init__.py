@@ -24,16 +24,18 @@ from kuhcrawl.extract.page.title import read_title
 from kuhcrawl.model import Document
 from kuhcrawl.model.extracted import Page
 from kuhcrawl.policy.duplicate import content_hash
+from kuhcrawl.policy.placeholders import placeholder
 from kuhcrawl.policy.spam import Evidence, broken_rule
 
 VERSION = 2  # Raise it when a change should reach stored pages: `kuhcrawl reextract` then reads them again.
 
 _SUBJECT = re.compile(r"Article|Posting|Report|Recipe|Review$|HowTo$|Page$")
+_AGE_PROPERTIES = re.compile(rb"isFamilyFriendly|contentRating|requiredMinAge")
 _NO_PROSE = frozenset(("pre", "td", "th", "dt", "h2", "h3", "h4", "h5", "h6"))  # These repeat words by nature.
 _STORED = (
     "title", "description", "text", "language", "author", "published", "keywords", "tags", "canonical", "bk",
-    "microdata", "cards", "addresses", "profiles", "encoding", "content_hash", "noindex", "spam", "min_age",
-    "format", "sections", "pictures",
+    "microdata", "cards", "addresses", "profiles", "encoding", "content_hash", "noindex", "spam", "wall",
+    "min_age", "format", "sections", "pictures",
 )  # fmt: skip
 
 
@@ -47,8 +49,11 @@ def read_page(body: bytes, url: str, content_type: str = "") -> Page:
     return page
 
 
-def read_html(body: bytes, url: str, content_type: str = "") -> Page:
-    """The first step: title, text, links and the like. It leaves the parsed page in `html` for the other steps."""
+def read_html(body: bytes, url: str, content_type: str = "", *, with_items: bool = True) -> Page:
+    """The first step: title, text, links and the like. It leaves the parsed page in `html` for the other steps.
+
+    `with_items` lets the items of the microdata step name the page's title, author, date and picture.
+    """
     html = ParsedPage(body, url, content_type)
     tree, meta = html.tree, html.meta
     root = cast(LexborNode, tree.root)
@@ -56,7 +61,7 @@ def read_html(body: bytes, url: str, content_type: str = "") -> Page:
     page = Page(encoding=html.encoding, noindex="noindex" in robots, nofollow="nofollow" in robots, html=html)
     links.read_links(page, tree, meta, html.base)
 
-    things = list(structured.things(html.items))
+    things = list(structured.things(html.items)) if with_items else []
     # These items describe the page itself. An article knows more than the web page around it, so it comes first.
     subjects = [item for item in things if _SUBJECT.search(kind(item))]
     subjects.sort(key=lambda item: "Page" in kind(item))
@@ -84,10 +89,12 @@ def read_html(body: bytes, url: str, content_type: str = "") -> Page:
     page.description = next(iter(descriptions + _values(subjects, "description")), "")[:1000]
     page.tags = keywords(page.tags + meta.all("article:tag"))
     page.keywords = keywords(meta.all("keywords", "news_keywords") + _values(subjects, "keywords") + page.tags)
-    page.min_age = age_labels.of_page(meta.raw, things)
+    page.min_age = age_labels.of_page(meta.raw, things or structured.things(html.items_if_named(_AGE_PROPERTIES)))
     same_as = (urls.resolve(link) for item in things for link in texts(item.get("sameAs")))
     page.profiles = distinct([*page.profiles, *filter(None, same_as)])[:100]
-    page.spam = broken_rule(page, url, _evidence(layout, main))
+    evidence = _evidence(layout, main)
+    page.wall = placeholder(page, evidence.statements)
+    page.spam = broken_rule(page, url, evidence)
     return page
 
 

@@ -26,12 +26,13 @@ _SEPARATORS = (
 _ANNOUNCEMENT = re.compile(r"(?i)(geo|gps|lat\w*|breite\w*|[ck]oord\w*|position|[NS])?\W*")
 _GEO = frozenset(("geo", "h-geo", "p-geo", "u-geo"))
 _Candidate = tuple[str, str, str]  # A latitude, a longitude and a name, as the page writes them.
+_COORDINATES = re.compile(rb"latitude")
 
 
 def read_places(html: ParsedPage) -> list[Place]:
     """Each place once, in document order."""
     marked = _from_microformats(html.tree, in_cards=any(html.cards_and_addresses))
-    sources = [list(_from_meta(html.meta)), list(_from_items(html.items)), list(marked)]
+    sources = [list(_from_meta(html.meta)), list(_from_items(html.items_if_named(_COORDINATES))), list(marked)]
     candidates = [candidate for source in sources for candidate in source][: MAX_PLACES * 2]
     if sum(map(bool, sources)) > 1:  # Each reader keeps its own order; only the source tells how they interleave.
         candidates.sort(key=lambda candidate: _position(html.tree.raw_html, candidate[0]))

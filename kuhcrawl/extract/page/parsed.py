@@ -1,5 +1,6 @@
 """A web page after its one parse, which all reading steps share."""
 
+import re
 from collections import defaultdict
 from functools import cached_property
 
@@ -25,7 +26,7 @@ class ParsedPage:
             by_tag[node.tag].append(node)
         self.meta = Meta(by_tag["meta"])
         self.base = links.base_of(by_tag["base"], url)
-        self._json_ld = list(structured.json_ld(by_tag["script"]))
+        self._json_ld = structured.json_ld_sources(by_tag["script"])
         inline_styles(self.tree, by_tag["style"])
         page_titles = (node for node in by_tag["title"] if not _is_in_drawing(node))
         self.title_tag = markup.text_of(next(page_titles, None), 500)
@@ -35,8 +36,12 @@ class ParsedPage:
 
     @cached_property
     def items(self) -> list[Document]:
-        """The items in JSON-LD and microdata."""
-        return structured.storable([*self._json_ld, *structured.microdata(self.tree, self.base)])
+        """The items in JSON-LD and microdata. extruct runs only if a step asks for them."""
+        return structured.storable([*structured.json_ld(self._json_ld), *structured.microdata(self.tree, self.base)])
+
+    def items_if_named(self, properties: re.Pattern[bytes]) -> list[Document]:
+        """For a step that wants only rare properties, and so need not have every page's items extracted."""
+        return self.items if "items" in vars(self) or properties.search(self.tree.raw_html) else []
 
     @cached_property
     def cards_and_addresses(self) -> tuple[list[Card], list[Address]]:

@@ -56,14 +56,17 @@ def texts(value: Any) -> list[str]:
     return [str(value)] if value or value == 0 else []
 
 
-def json_ld(scripts: list[LexborNode]) -> Iterator[Any]:
+def json_ld_sources(scripts: list[LexborNode]) -> list[str]:
+    blocks = [node for node in scripts if "ld+json" in (node.attributes.get("type") or "").lower()]
+    return [node.text().strip() for node in blocks[:100]]
+
+
+def json_ld(sources: list[str]) -> Iterator[Any]:
     """Broken blocks are left out."""
     left = _MAX_JSON_CHARS
-    blocks = [node for node in scripts if "ld+json" in (node.attributes.get("type") or "").lower()]
-    for node in blocks[:100]:
+    for source in sources:
         from extruct.jsonld import JsonLdExtractor  # Importing extruct takes 0.3 s and 27 MB.
 
-        source = node.text().strip()
         if len(source) <= left:
             left -= len(source)
             script = etree.Element("script", type="application/ld+json")

@@ -112,7 +112,7 @@ def _describe(facts: Facts, ranked: _Ranked, vocabulary: Vocabulary) -> Descript
         "tags": labels(_all(listings, "keywords"))[:MAX_TAGS],
         "topic": labels(vocabulary.with_ancestors(topics)),
         "category": _first(crawled, "category"),
-        "format": (facts.page or {}).get("format") or "html",
+        "format": facts.page["format"] if facts.page else "html",
         "type": labels(split(_extra(listings, "type")))[:MAX_TAGS],
         "mediatype": labels(split(_extra(listings, "mediatype")))[:MAX_TAGS],
         "partner": _first(chosen, "source"),

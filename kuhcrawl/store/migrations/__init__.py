@@ -1,29 +1,14 @@
-"""Numbered steps that bring a database up to date. Append new ones; each must be safe to repeat."""
+"""Numbered steps that bring a database up to date. Each module here is one, and must be safe to repeat."""
 
 from importlib import import_module
+from pkgutil import iter_modules
 
 from pymongo.database import Database
 
 from kuhcrawl.errors import KuhcrawlError
 from kuhcrawl.model import Document
 
-STEPS = (
-    "m001_crawl",
-    "m002_pages",
-    "m003_feeds",
-    "m004_catalogue",
-    "m005_console",
-    "m006_validators",
-    "m007_pictures",
-    "m008_results",
-    "m009_revisits",
-    "m010_forbidden_feeds",
-    "m011_keys",
-    "m012_link_texts",
-    "m013_document_links",
-    "m014_marks",
-    "m015_scopes",
-)
+STEPS = sorted(module.name for module in iter_modules(__path__))
 
 
 def version(db: Database[Document]) -> int:
