@@ -17,6 +17,7 @@ SCHEDULER = "kuhcrawl.crawl.scheduler.Scheduler"
 DOWNLOADER_MIDDLEWARES = {
     "kuhcrawl.crawl.direct.Targets": 30,
     "kuhcrawl.crawl.middlewares.Preload": 40,
+    "kuhcrawl.crawl.middlewares.SocialProfiles": 50,
     "kuhcrawl.crawl.middlewares.UrlRules": 55,
     "kuhcrawl.crawl.middlewares.HostAliases": 60,
     "kuhcrawl.crawl.middlewares.RobotsTxt": 100,

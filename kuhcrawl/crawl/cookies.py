@@ -8,9 +8,9 @@ from scrapy.http.cookies import CookieJar
 
 from kuhcrawl import urls
 from kuhcrawl.cache import Recent
+from kuhcrawl.crawl.fetches import fetch_of, lease_of
 from kuhcrawl.crawl.middlewares import Component
 from kuhcrawl.frontier import cookies
-from kuhcrawl.frontier.queue import Lease
 from kuhcrawl.net.client import HttpAnswer
 
 
@@ -27,10 +27,10 @@ class RedirectCookies(Component):
         self._insisting: Recent[str, bool] = Recent(10_000)
 
     def process_request(self, request: Request) -> None:
-        lease: Lease | None = request.meta.get("lease")
+        lease = lease_of(request)
         if lease is None or "Cookie" in request.headers:
             return
-        task, site = lease.task, urls.site(request.meta["target"].task.url)
+        task, site = lease.task, urls.site(fetch_of(request).task.url)
         if task.data.get("cookie") and task.url == task.origin:
             self._insisting[site] = True
         if task.data.get("cookie") or self._insisting.get(site):
@@ -44,9 +44,9 @@ class RedirectCookies(Component):
         if answer is None or not answer.cookies:
             return response
         target = answer.redirect(request.url)
-        if target and "lease" in request.meta:
+        if target and (lease := lease_of(request)):
             cookies.remember(self.worker.connection, request.url, answer.cookies)
-            request.meta["lease"].task.data["cookie"] = True
+            lease.task.data["cookie"] = True
         elif target:  # Scrapy keeps a plain spider's cookies, but its filter for duplicates would end the way back.
             request.dont_filter |= target in (request.url, *request.meta.get("redirect_urls", ()))
         return response

@@ -1,8 +1,4 @@
-"""Direct requests: those that a spider, a pipeline or a middleware has made, and that the frontier has not leased.
-
-The guards judge `request.meta["target"]`, a `Lease`. For a leased request it is the lease itself. A direct request
-gets one without an id, and waits for its server's turn in the download handler.
-"""
+"""Direct requests: those that a spider, a pipeline or a middleware has made, and that the frontier has not leased."""
 
 import asyncio
 import logging
@@ -14,10 +10,11 @@ from scrapy import Request
 from scrapy.http import Response
 
 from kuhcrawl import urls
+from kuhcrawl.crawl.fetches import DirectFetch, lease_of
 from kuhcrawl.crawl.middlewares import Component
 from kuhcrawl.crawl.outcomes import Later, NoAnswer, Unfetched
 from kuhcrawl.errors import Unreachable
-from kuhcrawl.frontier.queue import NO_SERVER, Lease
+from kuhcrawl.frontier.queue import NO_SERVER
 from kuhcrawl.policy.reasons import describe
 from kuhcrawl.store import hosts, reaching_mongo
 from kuhcrawl.visit import Task
@@ -44,10 +41,10 @@ class Seeds(Component):
 
 
 class Targets(Component):
-    """The first downloader middleware. It names each request's target, and counts how direct requests end."""
+    """The first downloader middleware. It gives each request its fetch, and counts how direct requests end."""
 
     async def process_request(self, request: Request) -> None:
-        lease: Lease | None = request.meta.get("lease")
+        lease = lease_of(request)
         was_sent = request.meta.pop("answer", None) is not None
         if lease and request.url == lease.task.url and not was_sent:
             if address := self.worker.locator.replacement(request.url, lease.server):
@@ -67,16 +64,16 @@ class Targets(Component):
             server = await asyncio.to_thread(self.worker.locator.server, url) or NO_SERVER
         is_seed = request.meta.get("seed") == url or bool(lease and lease.task.seed)
         task = Task(url, lease.task.kind if lease else "page", seed=is_seed, key=urls.key(url))
-        request.meta["target"] = Lease("", task, server, turn=None)
+        request.meta["target"] = DirectFetch(task, server, turn=None)
         request.meta["download_slot"] = f"direct {server}"  # Scrapy lets one request of a slot wait at a time.
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if "lease" not in request.meta:
+        if not lease_of(request):
             self._count(request, "errors", f"http_{response.status}" if response.status >= 400 else None)
         return response
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        if "lease" in request.meta:
+        if lease_of(request):
             return None
         if isinstance(exception, Unreachable) and not self.worker.stopping.is_set():
             await asyncio.sleep(1)

@@ -11,9 +11,10 @@ from scrapy.responsetypes import responsetypes
 
 from kuhcrawl.crawl import engine, outcomes
 from kuhcrawl.crawl.addon import Addon
+from kuhcrawl.crawl.fetches import DirectFetch, fetch_of
 from kuhcrawl.crawl.turns import Turns
 from kuhcrawl.extract import age_labels, picture
-from kuhcrawl.frontier.queue import Lease
+from kuhcrawl.frontier.queue import Fetch, Lease
 from kuhcrawl.net.client import HttpAnswer
 from kuhcrawl.store import reaching_mongo
 
@@ -32,10 +33,10 @@ class Handler(BaseDownloadHandler):
         self._worker.client.memory.backlog = partial(engine.backlog_bytes, crawler)
 
     async def download_request(self, request: Request) -> Response:
-        target: Lease = request.meta["target"]
-        answer = request.meta["answer"] = await self._ask(request, target)
+        fetch = fetch_of(request)
+        answer = request.meta["answer"] = await self._ask(request, fetch)
         request.meta["download_latency"] = answer.seconds
-        if not target.id:
+        if isinstance(fetch, DirectFetch):
             self._turns.charge(answer)
         if answer.error:
             raise outcomes.no_answer(answer.error)
@@ -45,35 +46,35 @@ class Handler(BaseDownloadHandler):
         kind = responsetypes.from_args(headers=headers, url=request.url, body=answer.body)
         return kind(request.url, status=answer.status, headers=headers, body=answer.body)
 
-    async def _ask(self, request: Request, target: Lease) -> HttpAnswer:
+    async def _ask(self, request: Request, fetch: Fetch) -> HttpAnswer:
         """After a dead address, the host's next one is tried. A leased task waits for that in its queue."""
         while True:
-            if not target.id:
-                await self._turns.wait_for(target)
-            answer = await self._send(request, target)
-            if not (answer.dead_address and await asyncio.to_thread(self._fail_over, target)):
+            if isinstance(fetch, DirectFetch):
+                await self._turns.wait_for(fetch)
+            answer = await self._send(request, fetch)
+            if not (answer.dead_address and await asyncio.to_thread(self._fail_over, fetch)):
                 return answer
-            self._worker.release(target, answer, request.meta.get("delay", 0))
-            if target.id:
+            self._worker.release(fetch, answer, request.meta.get("delay", 0))
+            if isinstance(fetch, Lease):
                 raise outcomes.Later
 
-    def _fail_over(self, target: Lease) -> bool:
+    def _fail_over(self, fetch: Fetch) -> bool:
         with reaching_mongo():
-            return self._worker.locator.fail_over(target.task.url, target.server)
+            return self._worker.locator.fail_over(fetch.task.url, fetch.server)
 
-    async def _send(self, request: Request, target: Lease) -> HttpAnswer:
-        is_file = target.task.kind in ("sitemap", "partner")
+    async def _send(self, request: Request, fetch: Fetch) -> HttpAnswer:
+        is_file = fetch.task.kind in ("sitemap", "partner")
         max_bytes = max(MAX_FILE_BYTES, self._worker.store.config.max_body_bytes) if is_file else None
-        if target.task.kind == "age_file":
+        if fetch.task.kind == "age_file":
             max_bytes = age_labels.MAX_FILE_BYTES
-        if target.task.kind == "picture":
+        if fetch.task.kind == "picture":
             max_bytes = picture.MAX_BYTES
         return await self._worker.client.request(
-            target.task.url,
-            target.server,
+            fetch.task.url,
+            fetch.server,
             {str(name): value for name, value in request.headers.to_unicode_dict().items()},
             method=request.method,
             body=request.body,
             max_bytes=request.meta.get("download_maxsize", max_bytes),
-            text_only=bool(target.id) and target.task.kind == "page",
+            text_only=isinstance(fetch, Lease) and fetch.task.kind == "page",
         )

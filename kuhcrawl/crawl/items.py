@@ -16,6 +16,7 @@ from scrapy.pipelines import ItemPipelineManager
 
 from kuhcrawl.crawl import outcomes
 from kuhcrawl.crawl.addon import Addon
+from kuhcrawl.crawl.fetches import lease_of
 from kuhcrawl.crawl.middlewares import Component
 from kuhcrawl.visit import Visit
 
@@ -79,10 +80,11 @@ class CloseTasks(Component):
 
     def _close(self, response: Response) -> Visit | None:
         """The visit that closes the response's task, the first time that it is asked for."""
-        if "lease" not in response.meta or "closed" in response.meta:
+        lease = lease_of(response)
+        if not lease or "closed" in response.meta:
             return None
         response.meta["closed"] = True
-        return outcomes.answered(response.meta["lease"], outcomes.answer_in(response), self.worker.store.config)
+        return outcomes.answered(lease, outcomes.answer_in(response), self.worker.store.config)
 
 
 class LogFormatter(scrapy.logformatter.LogFormatter):

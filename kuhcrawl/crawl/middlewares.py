@@ -1,7 +1,4 @@
-"""The guards: downloader middlewares, in the order in which a request meets them.
-
-Each judges `request.meta["target"]`, which `direct.Targets` has set.
-"""
+"""The guards: downloader middlewares, in the order in which a request meets them."""
 
 import asyncio
 import time
@@ -18,16 +15,18 @@ from scrapy.http.request import NO_CALLBACK
 from kuhcrawl import urls
 from kuhcrawl.cache import Recent
 from kuhcrawl.crawl.addon import Addon, is_scrapys_own
+from kuhcrawl.crawl.fetches import DirectFetch, fetch_of, lease_of
 from kuhcrawl.crawl.outcomes import Later, Unfetched
 from kuhcrawl.crawl.spider import FrontierSpider
 from kuhcrawl.crawl.turns import Turns
 from kuhcrawl.errors import Refused
-from kuhcrawl.frontier.queue import NO_SERVER, Lease
+from kuhcrawl.frontier.queue import NO_SERVER, Fetch, Lease
 from kuhcrawl.frontier.refill import SET_ASIDE_FROM
 from kuhcrawl.net.client import HttpAnswer
 from kuhcrawl.policy import pace
 from kuhcrawl.store import reaching_mongo
 from kuhcrawl.urls import rules
+from kuhcrawl.visit import Task
 
 GATHER_SECONDS = 0.05
 GIVE_UP_AFTER = 8  # Outages in a row on one host.
@@ -55,12 +54,12 @@ class Preload(Component):
         self._waiting: dict[str, str] = {}  # URL -> server
 
     async def process_request(self, request: Request) -> None:
-        lease: Lease = request.meta["target"]
-        url = lease.task.url
-        if not (self.worker.rulebook.is_loaded(url, lease.server) and self.worker.origins.at_hand(urls.origin(url))):
+        fetch = fetch_of(request)
+        url = fetch.task.url
+        if not (self.worker.rulebook.is_loaded(url, fetch.server) and self.worker.origins.at_hand(urls.origin(url))):
             if not self._waiting:
                 self._loading = asyncio.ensure_future(self._gather())
-            self._waiting[url] = lease.server
+            self._waiting[url] = fetch.server
             await asyncio.shield(self._loading)
 
     async def _gather(self) -> None:
@@ -76,47 +75,62 @@ class Preload(Component):
                 self.worker.rulebook.address_refusal(url, server)  # It looks up whether a private host is trusted.
 
 
+class SocialProfiles(Component):
+    """On YouTube and its like only a profile's home, such as `/user/NAME`, and its feed are fetched."""
+
+    def process_request(self, request: Request) -> None:
+        task = fetch_of(request).task
+        is_announced_feed = task.kind == "feed" and not task.hops
+        if not is_announced_feed and (reason := rules.social_refusal(task.url)):
+            raise Unfetched(reason)
+
+
 class UrlRules(Component):
     """Checked when the request is due, and on each redirect hop, so that a new block reaches what is queued."""
 
     def process_request(self, request: Request) -> None:
-        target: Lease = request.meta["target"]
-        if reason := self._refusal(target) or (None if target.id else self._link_refusal(request, target)):
+        fetch = fetch_of(request)
+        with reaching_mongo():
+            reason = self._task_refusal(fetch.task) or self._server_refusal(fetch)
+        if not (reason or fetch.task.seed or lease_of(request)):
+            reason = self._link_refusal(request, fetch.task.url)
+        if reason:
             raise Unfetched(reason)
 
-    def _link_refusal(self, request: Request, target: Lease) -> str | None:
-        """The rules that the frontier applies to a link before it becomes a task."""
-        url, config = target.task.url, self.worker.store.config
-        if target.task.seed or "lease" in request.meta:
-            return None
-        wants_file = request.callback is NO_CALLBACK or request.meta.get("any_url") or url.endswith(".xml.gz")
-        scope = rules.Patterns(config.tlds, config.include, config.exclude)
-        return (None if wants_file else rules.refusal(url)) or scope.refusal(url)
+    def _task_refusal(self, task: Task) -> str | None:
+        if task.crashes >= SET_ASIDE_FROM:
+            return "set_aside"
+        if len(task.url) > rules.MAX_URL_LENGTH:
+            return "too_long"
+        return self.worker.rulebook.refusal(task.url, patterns=task.kind == "page" and not task.seed)
 
-    def _refusal(self, lease: Lease) -> str | None:
-        task, rulebook = lease.task, self.worker.rulebook
-        with reaching_mongo():
-            return (
-                ("set_aside" if task.crashes >= SET_ASIDE_FROM else None)
-                or ("too_long" if len(task.url) > rules.MAX_URL_LENGTH else None)
-                or (rules.social_refusal(task.url) if task.kind != "feed" or task.hops else None)
-                or rulebook.refusal(task.url, patterns=task.kind == "page" and not task.seed)
-                or ("unknown_host" if lease.server == NO_SERVER else rulebook.address_refusal(task.url, lease.server))
-                or (None if lease.turn or not lease.id else "server_waiting")
-            )
+    def _server_refusal(self, fetch: Fetch) -> str | None:
+        if fetch.server == NO_SERVER:
+            return "unknown_host"
+        if reason := self.worker.rulebook.address_refusal(fetch.task.url, fetch.server):
+            return reason
+        return "server_waiting" if isinstance(fetch, Lease) and not fetch.turn else None
+
+    def _link_refusal(self, request: Request, url: str) -> str | None:
+        """The rules that the frontier applies to a link before it becomes a task."""
+        wants_file = request.callback is NO_CALLBACK or request.meta.get("any_url") or url.endswith(".xml.gz")
+        if not wants_file and (reason := rules.refusal(url)):
+            return reason
+        config = self.worker.store.config
+        return rules.Patterns(config.tlds, config.include, config.exclude).refusal(url)
 
 
 class HostAliases(Component):
     """Asks the host that an alias stands for, in the spelling (https, `www.`) that it has redirected to before."""
 
     def process_request(self, request: Request) -> Request | None:
-        target: Lease = request.meta["target"]
-        task = target.task
+        fetch = fetch_of(request)
+        task = fetch.task
         if task.hops or task.kind != "page":
             return None
         with reaching_mongo():
             url = self.worker.rulebook.fold(task.url)
-        if not target.id:
+        if isinstance(fetch, DirectFetch):
             return request.replace(url=url) if url != task.url else None
         name = urls.origin(task.url)
         if url == task.url and (origin := self.worker.origins.at_hand(name)) and origin.moved_to:
@@ -128,7 +142,7 @@ class HostAliases(Component):
     async def process_response(self, request: Request, response: Response) -> Response:
         if "answer" not in request.meta:
             return response
-        url = request.meta["target"].task.url
+        url = fetch_of(request).task.url
         target = request.meta["answer"].redirect(url)
         if target and urls.origin(target) != urls.origin(url) and urls.key(target) == urls.key(url):
             with reaching_mongo():
@@ -145,26 +159,26 @@ class RobotsTxt(Component):
         self._turns = Turns(self.worker)
 
     async def process_request(self, request: Request) -> None:
-        lease: Lease = request.meta["target"]
-        name = urls.origin(lease.task.url)
+        fetch = fetch_of(request)
+        name = urls.origin(fetch.task.url)
         while (origin := self.worker.origins.at_hand(name)) is None:
             with reaching_mongo():
-                await self._fetch(name, lease)
-        if reason := origin.refusal(lease.task.url):
+                await self._fetch(name, fetch)
+        if reason := origin.refusal(fetch.task.url):
             raise Unfetched(reason)
         request.meta["crawl_delay"] = origin.robots.delay_seconds
 
-    async def _fetch(self, name: str, lease: Lease) -> None:
+    async def _fetch(self, name: str, fetch: Fetch) -> None:
         origins, lock = self.worker.origins, self._fetching.setdefault(name, asyncio.Lock())
-        if lease.id:
-            if lock.locked() or not lease.turn:
+        if isinstance(fetch, Lease):
+            if lock.locked() or not fetch.turn:
                 raise Later(0.2)
             async with lock:
-                await origins.fetch(name, lease.turn, self.worker.client)
+                await origins.fetch(name, fetch.turn, self.worker.client)
             raise Later
-        async with lock:  # A direct request waits.
+        async with lock:  # A direct fetch waits.
             if not origins.at_hand(name):
-                await origins.fetch(name, await self._turns.take(lease.task.url, for_robots=True), self.worker.client)
+                await origins.fetch(name, await self._turns.take(fetch.task.url, for_robots=True), self.worker.client)
 
 
 class Politeness(Component):
@@ -175,16 +189,16 @@ class Politeness(Component):
         self._outages: Recent[str, tuple[int, float]] = Recent(5000)
 
     def process_request(self, request: Request) -> None:
-        task = request.meta["target"].task
+        task = fetch_of(request).task
         outages, last = self._outages.get(urls.origin(task.url)) or (0, 0)
         if outages >= GIVE_UP_AFTER and time.monotonic() < last + GIVE_UP_SECONDS and not task.urgent:
             raise Unfetched("server_failing")
         with reaching_mongo():
             request.meta["delay"] = self.worker.rulebook.delay(task.url)
-            self._await_host(request.meta["target"], request.meta.get("crawl_delay", 0))
+            self._await_host(fetch_of(request), request.meta.get("crawl_delay", 0))
         validators = {"If-None-Match": task.etag, "If-Modified-Since": task.modified}
         request.headers.update({name: value for name, value in validators.items() if value})
-        if "lease" in request.meta and isinstance(self.spider, FrontierSpider):
+        if lease_of(request) and isinstance(self.spider, FrontierSpider):
             request.headers.update(self.spider.headers(task))
 
     def process_response(self, request: Request, response: Response) -> Response:
@@ -192,33 +206,33 @@ class Politeness(Component):
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        if "answer" in request.meta or not request.meta.get("lease"):
+        if "answer" in request.meta or not lease_of(request):
             self._finish(request)
 
-    def _await_host(self, lease: Lease, crawl_delay: float) -> None:
+    def _await_host(self, fetch: Fetch, crawl_delay: float) -> None:
         """A leased task whose host is not due goes to that host's own queue, so that it holds up no neighbour."""
-        if not lease.turn:
+        if not (isinstance(fetch, Lease) and fetch.turn):
             return
         try:
-            wait = self.worker.origins.claim(lease.task.url, lease.turn, crawl_delay)
+            wait = self.worker.origins.claim(fetch.task.url, fetch.turn, crawl_delay)
         except Refused as refusal:
             raise Unfetched(refusal.reason) from None
         if wait:
-            lease.slow_host = wait.name
+            fetch.slow_host = wait.name
             raise Later(min(wait.seconds, pace.SHARED_DELAY_SECONDS))
 
     def _finish(self, request: Request) -> None:
-        lease: Lease | None = request.meta.get("target")
+        fetch: Fetch | None = request.meta.get("target")
         answer: HttpAnswer | None = request.meta.get("answer")
-        if lease is None:
+        if fetch is None:
             return
         if answer is None:  # It was refused, or the response comes from the HTTP cache.
-            self.worker.release(lease)
+            self.worker.release(fetch)
             return
-        if "lease" not in request.meta:  # A leased request is counted when its visit is written.
+        if not lease_of(request):  # A leased request is counted when its visit is written.
             self.worker.count(Counter({"counts.requests": 1, "counts.bytes": len(answer.body)}))
-        self.worker.release(lease, answer, request.meta["delay"])
-        name = urls.origin(lease.task.url)
+        self.worker.release(fetch, answer, request.meta["delay"])
+        name = urls.origin(fetch.task.url)
         if pace.is_outage(answer.status, answer.error):
             self._outages[name] = ((self._outages.get(name) or (0, 0))[0] + 1, time.monotonic())
         else:

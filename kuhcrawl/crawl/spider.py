@@ -14,6 +14,7 @@ from twisted.python.failure import Failure
 
 from kuhcrawl import config, urls
 from kuhcrawl.crawl import arguments, outcomes, scrapy_settings
+from kuhcrawl.crawl.fetches import lease_of
 from kuhcrawl.crawl.run.frontier_worker import FrontierWorker
 from kuhcrawl.errors import BadInput, Unreachable
 from kuhcrawl.frontier.queue import Lease
@@ -137,8 +138,8 @@ class FrontierSpider(Spider):
         return Request(lease.task.url, self.parse, errback=self.failed, meta=meta, dont_filter=True)
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[Visit]:
-        if "lease" in response.meta:
-            yield outcomes.answered(response.meta["lease"], outcomes.answer_in(response), self.store.config)
+        if lease := lease_of(response):
+            yield outcomes.answered(lease, outcomes.answer_in(response), self.store.config)
         else:
             yield Visit.from_response(response)
 

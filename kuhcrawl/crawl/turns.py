@@ -5,11 +5,11 @@ import time
 from collections.abc import Awaitable
 from typing import TypeVar
 
+from kuhcrawl.crawl.fetches import DirectFetch
 from kuhcrawl.crawl.outcomes import Later, Unfetched
 from kuhcrawl.crawl.run.worker import Worker
 from kuhcrawl.errors import Refused
 from kuhcrawl.frontier.clocks import Turn
-from kuhcrawl.frontier.queue import Lease
 from kuhcrawl.net.client import HttpAnswer
 from kuhcrawl.policy.pace import PATIENCE_SECONDS
 from kuhcrawl.store import reaching_mongo, runs
@@ -37,16 +37,16 @@ class Turns:
         """Wait until the URL's server and host are due. Raises `Unfetched`, or `Later` once the spider is closing."""
         return await unless_stopping(self._worker, self._take(url, for_robots))
 
-    async def wait_for(self, target: Lease) -> None:
-        """Give the target a turn, within the caps on bandwidth and on pages a day."""
+    async def wait_for(self, fetch: DirectFetch) -> None:
+        """Give the fetch a turn, within the caps on bandwidth and on pages a day."""
         if cap := self._worker.store.config.max_pages_per_day:
             with reaching_mongo():
                 if await asyncio.to_thread(runs.count_today, self._worker.store, 1) > cap:
                     await asyncio.to_thread(runs.count_today, self._worker.store, -1)
                     self._worker.day_is_over = True
                     raise Later
-        target.turn = await self.take(target.task.url)
-        target.server = target.turn.server
+        fetch.turn = await self.take(fetch.task.url)
+        fetch.server = fetch.turn.server
 
     def charge(self, answer: HttpAnswer) -> None:
         seconds = self._worker.clocks.band_ms(answer.wire_bytes) / 1000

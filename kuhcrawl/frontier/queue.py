@@ -27,11 +27,22 @@ _PRIORITY_RANGE = 1e12
 
 
 @dataclass(slots=True)
-class Lease:
-    id: str  # The ticket of the push, a space, and the task's id: a task that is pushed again is another entry.
+class Fetch:
+    """A task on its way to its server: what the guards judge, and what the download handler asks for."""
+
     task: Task
     server: str
-    turn: Turn | None  # None: the server has no address, or rests longer than a run waits.
+    turn: Turn | None
+
+
+@dataclass(slots=True)
+class Lease(Fetch):
+    """A fetch from the frontier. It brings its turn along, and goes back to its queue whenever it has to wait.
+
+    It has no turn if the server has no address, or rests longer than a run waits.
+    """
+
+    id: str  # The ticket of the push, a space, and the task's id: a task that is pushed again is another entry.
     slow_host: str | None = None  # The host with a clock of its own, in whose queue the task waits.
 
 
@@ -53,7 +64,7 @@ class Queue:
         for entry_id, entry, queue, has_turn in found:
             server, _, slow_host = queue.partition(" ")
             turn = self._clocks.leased(server, self.run, queue) if has_turn else None
-            leases.append(Lease(entry_id, tasks.unpack(orjson.loads(entry)), server, turn, slow_host or None))
+            leases.append(Lease(tasks.unpack(orjson.loads(entry)), server, turn, entry_id, slow_host or None))
         return leases, due_ms
 
     def give_back(self, lease: Lease, wait_seconds: float = 0) -> None:

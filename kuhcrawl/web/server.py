@@ -9,7 +9,7 @@ import uvicorn
 
 from kuhcrawl.moderation import logins
 from kuhcrawl.net.listening import listen
-from kuhcrawl.search.index.site_indexer import SiteIndexer
+from kuhcrawl.search.index.background import BackgroundIndexer
 from kuhcrawl.search.rerank import loading
 from kuhcrawl.store import Store
 from kuhcrawl.terminal import say, show
@@ -42,7 +42,7 @@ def serve(store: Store, port: int, stop_event: threading.Event | None = None) ->
     with listen(config.bind, port) as listener:
         _print_address(store, listener)
         web = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
-        indexer = SiteIndexer(store)
+        indexer = BackgroundIndexer(store)
         indexing = threading.Thread(target=indexer.run, args=(stop,), name="indexer", daemon=True)
         if config.rerank:
             loading.start_loading(config)

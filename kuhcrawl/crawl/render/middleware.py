@@ -14,6 +14,7 @@ from scrapy.http import HtmlResponse, Response
 
 from kuhcrawl import config, urls
 from kuhcrawl.crawl import outcomes
+from kuhcrawl.crawl.fetches import fetch_of, lease_of
 from kuhcrawl.crawl.middlewares import Component
 from kuhcrawl.crawl.render.resources import ResourceRequest, Resources
 from kuhcrawl.crawl.turns import unless_stopping
@@ -51,10 +52,10 @@ class Rendering(Component):
         crawler.signals.connect(self._close, signals.engine_stopped)
 
     def process_request(self, request: Request) -> None:
-        task: Task = request.meta["target"].task
+        task = fetch_of(request).task
         if not self._is_wanted(task):
             return
-        if self._waiting >= MAX_WAITING and "lease" in request.meta:
+        if self._waiting >= MAX_WAITING and lease_of(request):
             raise outcomes.Later(0.5)
         task.etag = task.modified = None
         request.meta["render"] = True
@@ -62,7 +63,7 @@ class Rendering(Component):
     async def process_response(self, request: Request, response: Response) -> Response:
         if "render" not in request.meta or not _is_html(response):
             return response
-        url = request.meta["target"].task.url
+        url = fetch_of(request).task.url
         served = outcomes.answer_in(response.replace(request=request))
         self._waiting += 1
         try:

@@ -9,7 +9,7 @@ from kuhcrawl.crawl.run.planner import Planner, Planning
 from kuhcrawl.crawl.run.worker import Worker
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.frontier import signals
-from kuhcrawl.frontier.queue import DAY_IS_FULL, Lease, Queue
+from kuhcrawl.frontier.queue import DAY_IS_FULL, Fetch, Lease, Queue
 from kuhcrawl.net.client import HttpAnswer
 from kuhcrawl.store import runs
 
@@ -52,9 +52,9 @@ class FrontierWorker(Worker):
                 return leases, due_ms / 1000 if due_ms >= 0 else 1
         return [], IDLE_SECONDS
 
-    def release(self, lease: Lease, answer: HttpAnswer | None = None, delay: float = 0) -> None:
-        if lease.turn and lease.turn.held:
-            super().release(lease, answer, delay)
+    def release(self, fetch: Fetch, answer: HttpAnswer | None = None, delay: float = 0) -> None:
+        if fetch.turn and fetch.turn.held:
+            super().release(fetch, answer, delay)
             self.wake()
 
     def give_back(self, lease: Lease, wait_seconds: float = 0) -> None:

@@ -22,12 +22,12 @@ from kuhcrawl.frontier.connection import PARAMETERS, Connection, checked_url, cl
 from kuhcrawl.frontier.locator import Locator
 from kuhcrawl.frontier.logins import Logins
 from kuhcrawl.frontier.origins import Origins
-from kuhcrawl.frontier.queue import Lease
+from kuhcrawl.frontier.queue import Fetch
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.model.runs import RunRecord
 from kuhcrawl.net.client import HttpAnswer
 from kuhcrawl.search.index import health
-from kuhcrawl.search.index.crawl_indexer import CrawlIndexer
+from kuhcrawl.search.index.background import BackgroundIndexer
 from kuhcrawl.services import DiskWatch
 from kuhcrawl.store import Store, reaching_mongo, runs
 
@@ -73,7 +73,7 @@ class Worker:
         self._unsaved: dict[str, Counter[str]] = {}
         self._disk = DiskWatch(store.config)
         self._stop, self._saving = threading.Event(), threading.Lock()
-        self._indexer = CrawlIndexer(store)
+        self._indexer = BackgroundIndexer(store)
 
     def join(self, run: RunRecord, *, fresh_robots: bool = False) -> None:
         self.run = run
@@ -102,10 +102,10 @@ class Worker:
         self.aborted = True
         await self.client.close()
 
-    def release(self, lease: Lease, answer: HttpAnswer | None = None, delay: float = 0) -> None:
-        """End the turn on the lease's server. `answer` is None if no request was made."""
-        if lease.turn:
-            self.clocks.release(lease.turn, answer, delay)
+    def release(self, fetch: Fetch, answer: HttpAnswer | None = None, delay: float = 0) -> None:
+        """End the turn on the fetch's server. `answer` is None if no request was made."""
+        if fetch.turn:
+            self.clocks.release(fetch.turn, answer, delay)
 
     # Counters. These can be called from any thread.
 

@@ -1,8 +1,7 @@
-"""A child process that indexes for a crawl or for the site.
+"""A child process that does steps of the indexer.
 
-In the parent, the analysis would take turns with the crawl's event loop or with searches, and its word lists would
-stay in memory. The child does its job once for each line of its input, and answers with a line of JSON. It ends when
-its input does, and so also when its parent is killed.
+It does one for each line of its input, and answers with a line of JSON. It ends when its input does, and so also when
+its parent is killed.
 """
 
 import os
@@ -13,7 +12,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from queue import SimpleQueue
-from typing import Literal
 
 import orjson
 
@@ -22,20 +20,18 @@ from kuhcrawl.errors import KuhcrawlError, Unreachable
 from kuhcrawl.search.index import indexer
 from kuhcrawl.store import Store, connection, reaching_mongo
 
-Job = Literal["catch_up", "step"]  # These are functions of `indexer`.
-
 
 class IndexingChild:
-    def __init__(self, store: Store, job: Job) -> None:
-        self._store, self._job = store, job
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._process: subprocess.Popen[bytes] | None = None
 
     @property
     def is_running(self) -> bool:
         return self._process is not None and self._process.poll() is None
 
-    def work(self) -> int | None:
-        """Have the job done once, and return its result. The process is started if need be."""
+    def step(self) -> int | None:
+        """Like `indexer.step`. The process is started if need be."""
         process = self._process = self._process if self._process and self.is_running else self._start()
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):
@@ -60,24 +56,20 @@ class IndexingChild:
         settings = replace(self._store.config, **{name: getattr(self._store.servers, name) for name in names})
         variables = os.environ | config.environment(settings) | {"PYTHONPATH": os.pathsep.join(sys.path)}
         return subprocess.Popen(
-            [sys.executable, "-m", __name__, self._job], env=variables,
+            [sys.executable, "-m", __name__], env=variables,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True,
         )  # fmt: skip
 
 
-def _serve(job: str) -> None:
+def _serve() -> None:
     settings = config.load()
+    logs.configure(settings)
     store, stop = connection.connect(settings, services.locate(settings)), threading.Event()
-    if job == "step":
-        logs.configure(settings)
     for _ in _requests(stop):
         answer: int | str | None = None
         try:
             with reaching_mongo():
-                if job == "step":
-                    answer = indexer.step(store, stop)
-                else:
-                    indexer.catch_up(store, defer=True)
+                answer = indexer.step(store, stop)
         except KuhcrawlError as error:
             answer = str(error)
         with suppress(BrokenPipeError):
@@ -85,7 +77,7 @@ def _serve(job: str) -> None:
 
 
 def _requests(stop: threading.Event) -> Iterator[bytes]:
-    """A thread reads the input, so that its end sets `stop` even while a job is under way."""
+    """A thread reads the input, so that its end sets `stop` even while a step is under way."""
     requests: SimpleQueue[bytes] = SimpleQueue()
 
     def read() -> None:
@@ -99,4 +91,4 @@ def _requests(stop: threading.Event) -> Iterator[bytes]:
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1])
+    _serve()

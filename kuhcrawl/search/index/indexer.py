@@ -20,6 +20,8 @@ from kuhcrawl.store.jobs import Lock
 POLL_SECONDS, CHECK_SECONDS, PATIENCE_SECONDS, TIDY_SECONDS = 0.1, 5.0, 15.0, 3600
 RESIDENT = "resident indexer"
 
+Step = Callable[[Store, threading.Event | None], int | None]
+
 logger = logging.getLogger(__name__)
 
 
@@ -28,7 +30,19 @@ def lag(store: Store) -> int:
     return changes.count(store)
 
 
-def catch_up(store: Store, *, defer: bool = False) -> None:
+def step(store: Store, stop: threading.Event | None = None) -> int | None:
+    """Do the next piece of work, and count it. None if another process is the writer."""
+    store = _with_residents_fields(store)
+    with turn(store, stop) as writer:
+        if not writer:
+            return None
+        if schema.is_current(store):
+            return writer.apply_changes()
+        _require_same_engine(store)
+        return writer.rebuild(lambda count: None) or 1
+
+
+def catch_up(store: Store, *, defer: bool = False, step: Step = step) -> None:
     """Return once every change made before this call is searchable. `defer` leaves that to a resident indexer."""
     with reaching_mongo():
         pages.expire(store)
@@ -37,7 +51,7 @@ def catch_up(store: Store, *, defer: bool = False) -> None:
             is_left_to_another = defer and is_resident(store) and is_current(store)
             if is_left_to_another:
                 signals.send(store, "change")
-            if is_left_to_another or not step(store):
+            if is_left_to_another or not step(store, None):
                 time.sleep(POLL_SECONDS)
 
 
@@ -64,26 +78,14 @@ def is_current(store: Store) -> bool:
     return schema.is_current(_with_residents_fields(store))
 
 
-def step(store: Store, stop: threading.Event | None = None) -> int | None:
-    """Do the next piece of work, and count it. None if another process is the writer."""
-    store = _with_residents_fields(store)
-    with turn(store, stop) as writer:
-        if not writer:
-            return None
-        if schema.is_current(store):
-            return writer.apply_changes()
-        _require_same_engine(store)
-        logger.info("The search index is missing or out of date. Building it.")
-        return writer.rebuild(lambda count: None) or 1
-
-
-def run(store: Store, stop: threading.Event, step: Callable[[Store, threading.Event], int | None] = step) -> None:
+def run(store: Store, stop: threading.Event, step: Step = step) -> None:
     """Keep the index up to date until `stop` is set, through any outage."""
     resident = Lock(store, RESIDENT)
     pacing = Pacing()
     signals.listen(store, "change", pacing.wake, stop)
     checked, tidied = 0.0, time.monotonic()
     complaint = ""
+    was_current = True
     while not stop.is_set():
         started = time.monotonic()
         try:
@@ -92,11 +94,12 @@ def run(store: Store, stop: threading.Event, step: Callable[[Store, threading.Ev
                     checked = started
                     _take_residence(store, resident)
                     pages.expire(store)
+                    was_current = _notice_outdated(store, was_current)
                 if started - tidied > TIDY_SECONDS:
                     tidied = started
                     engine_of(store).tidy(live_index(store), now() - timedelta(seconds=TIDY_SECONDS))
                 has_changes = bool(changes.newest_token(store))
-                if (has_changes and pacing.may_write()) or (due and not is_current(store)):
+                if (has_changes and pacing.may_write()) or (due and not was_current):
                     pacing.rest(step(store, stop) or 0, time.monotonic() - started)
                 has_helped = engine_of(store).takes_many_writers and sharing.take_job(store)
             complaint = ""
@@ -119,6 +122,13 @@ def rebuild(store: Store, progress: Callable[[int], None] = lambda count: None) 
                 if writer:
                     return writer.rebuild(progress)
             time.sleep(POLL_SECONDS / 3)
+
+
+def _notice_outdated(store: Store, was_current: bool) -> bool:
+    """Whether the index is current. The log says when it has ceased to be."""
+    if not (current := is_current(store)) and was_current:
+        logger.info("The search index is missing or out of date. Building it.")
+    return current
 
 
 def _take_residence(store: Store, resident: Lock) -> None:

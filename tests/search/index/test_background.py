@@ -3,8 +3,8 @@ from contextlib import contextmanager
 
 import psutil
 
-from kuhcrawl.search.index import indexer, site_indexer
-from kuhcrawl.search.index.site_indexer import FEW_KEYS, SiteIndexer
+from kuhcrawl.search.index import background, indexer
+from kuhcrawl.search.index.background import FEW_KEYS, BackgroundIndexer
 from kuhcrawl.search.query import Query, search
 from tests.waiting import until
 
@@ -22,7 +22,7 @@ def _is_indexing(process):
 
 @contextmanager
 def running(store):
-    resident, stop = SiteIndexer(store), threading.Event()
+    resident, stop = BackgroundIndexer(store), threading.Event()
     thread = threading.Thread(target=resident.run, args=(stop,))
     thread.start()
     try:
@@ -39,7 +39,7 @@ def total(store):
 
 
 def test_only_large_batches_start_a_child_and_it_ends_when_it_is_left_without_work(engine, store, monkeypatch):
-    monkeypatch.setattr(site_indexer, "LINGER_SECONDS", 2)
+    monkeypatch.setattr(background, "LINGER_SECONDS", 2)
     engine.page("first", "Igel")
     with running(store):
         assert (total(store), children()) == (1, [])
