@@ -22,6 +22,7 @@ from kuhcrawl.errors import BadInput
 PREFIX = "KUHCRAWL_"
 PRODUCT_TOKEN = "kuhcrawl"  # The name by which robots.txt and meta tags address the crawler.
 MIB = 1024 * 1024
+REMEMBERED = ("admission", "child_safe", "private")  # The database keeps these for a process that leaves them unset.
 
 T = TypeVar("T")
 
@@ -129,6 +130,8 @@ class Config:
     keep_bodies_days: int = setting(365, "how long stored bodies are kept")
     keep_runs_days: int = setting(90, "how long finished runs are kept")
 
+    given: frozenset[str] = frozenset()  # The names of the settings that were set, if only to their defaults.
+
     @property
     def file(self) -> Path:
         return self.home / "kuhcrawl.toml"
@@ -139,7 +142,7 @@ class Config:
         return f"{PRODUCT_TOKEN}/{__version__} ({'+' + contact if contact else 'search engine crawler'})"
 
 
-SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Config)}
+SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Config) if each.metadata}
 
 
 def load(overrides: Mapping[str, Any] | None = None) -> Config:
@@ -149,7 +152,7 @@ def load(overrides: Mapping[str, Any] | None = None) -> Config:
     home = Path(values.get("home", Config.home)).expanduser().absolute()
     values = _read_file(Config(home=home).file) | values
     typed = {name: _convert(name, value) for name, value in values.items() if name in SETTINGS and name != "home"}
-    config = Config(home=home, **typed)
+    config = Config(home=home, given=frozenset(typed), **typed)
     _check_servers(config)
     return config
 
@@ -165,8 +168,11 @@ def unknown_key(key: str) -> str:
 
 
 def environment(config: Config) -> dict[str, str]:
-    """The variables that give a subprocess these settings."""
+    """The variables that give a subprocess these settings. A remembered one that is unset here stays unset there."""
     values = {name: getattr(config, name) for name in SETTINGS}
+    for name in REMEMBERED:
+        if name not in config.given and values[name] == SETTINGS[name].default:
+            del values[name]
     return {
         PREFIX + name.upper(): "\n".join(value) + "\n" if isinstance(value, tuple) else str(value)
         for name, value in values.items()

@@ -22,7 +22,7 @@ from kuhcrawl.search.index import indexer
 from kuhcrawl.search.index.schema import schema_of
 from kuhcrawl.search.rerank import loading
 from kuhcrawl.services import disk, extras
-from kuhcrawl.store import Store, administration, open_store, reaching_mongo, reports
+from kuhcrawl.store import Store, administration, open_store, reaching_mongo, reports, safety
 from kuhcrawl.store.connection import connect
 from kuhcrawl.web.metrics import pings
 
@@ -67,6 +67,8 @@ def examine() -> Iterator[Diagnosis]:
     with closing(store):
         for name in pings(settings):
             yield from _run(name, partial(_server, store, name))
+        with suppress(Unreachable), reaching_mongo():  # The check of MongoDB has reported that.
+            yield Diagnosis("safety", "ok", _safety(safety.tightened(store.db, settings)))
 
 
 def _run(name: str, check: Callable[[], Iterator[Verdict]]) -> Iterator[Diagnosis]:
@@ -107,6 +109,16 @@ def _settings(settings: config.Config) -> Iterator[Verdict]:
         yield "warning", "Site owners cannot reach you. Set KUHCRAWL_CONTACT to a URL or an e-mail address."
     if settings.allow_private:
         yield "warning", "allow_private lets any link or ping lead the crawler into your own network."
+
+
+def _safety(settings: config.Config) -> str:
+    """What holds of the settings that the database remembers."""
+    parts = []
+    for name in config.REMEMBERED:
+        value = getattr(settings, name)
+        is_remembered = name not in settings.given and value != config.SETTINGS[name].default
+        parts.append(safety.as_variable(name, value) + (" (remembered by the database)" if is_remembered else ""))
+    return ", ".join(parts)
 
 
 def _timetable(settings: config.Config) -> Iterator[Verdict]:

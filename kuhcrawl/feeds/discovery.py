@@ -6,6 +6,7 @@ from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.model.feeds import FeedRecord
+from kuhcrawl.policy.feed_secrets import may_hold_secret
 from kuhcrawl.policy.feeds import category, shape
 from kuhcrawl.store import Store, feeds, sites
 from kuhcrawl.visit import Visit
@@ -16,7 +17,7 @@ _BATCH = 1000
 
 def announce(store: Store, visits: Iterable[Visit]) -> int:
     """Record the feeds that these pages name. Returns how many were new."""
-    return _add(store, [(link, visit.url) for visit in visits if visit.page for link in visit.page.feeds])
+    return _add(store, [(link, visit) for visit in visits if visit.page for link in visit.page.feeds])
 
 
 def add(store: Store, links: Sequence[FeedLink]) -> int:
@@ -47,6 +48,7 @@ def new_feed(link: FeedLink) -> FeedRecord:
         "category": kind,
         "encoding": None,
         "found_on": [],
+        "secret": may_hold_secret(link.url),
         "first_seen": now(),
         "next_poll": now(),
         "fresh": kind != "comments",
@@ -62,27 +64,34 @@ def _pattern(link: FeedLink) -> str:
     return f"{shape(link.url)} {link.title[:100]}"
 
 
-def _add(store: Store, announced: Sequence[tuple[FeedLink, str | None]]) -> int:
-    """Each link comes with the page that it was found on, or with None if the operator gave it."""
+def _add(store: Store, announced: Sequence[tuple[FeedLink, Visit | None]]) -> int:
+    """Each link comes with the visit to the page that announces it, or with None if the operator gave it."""
     if not announced:
         return 0
     links = {link for link, _ in announced}
     keys = {link: urls.key(link.url) for link in links}
     patterns = {link: _pattern(link) for link in links}
-    known = feeds.find(store, [*keys.values(), *patterns.values()], {"found_on": 1, "aliases": 1, "state": 1})
+    fields = {"found_on": 1, "aliases": 1, "state": 1, "secret": 1}
+    known = feeds.find(store, [*keys.values(), *patterns.values()], fields)
     created: list[FeedRecord] = []
     found_on: dict[str, list[str]] = {}
-    for link, page in announced:
+    published: dict[str, FeedRecord] = {}
+    for link, visit in announced:
+        page = visit.url if visit else None
         feed, alike = known.get(keys[link]), known.get(patterns[link])
         if feed is None and page and alike and alike["state"] in ("live", "duplicate"):
             feed = alike
         if feed is None:
             feed = known[keys[link]] = new_feed(link)
             created.append(feed)
+        if visit and feed.get("secret") and feed["_id"] == keys[link]:
+            feed["secret"] = False  # What a public page announces is no secret.
+            published[feed["_id"]] = {"secret": False}
         if page and page not in feed["found_on"] and len(feed["found_on"]) < MAX_FOUND_ON:
             feed["found_on"].append(page)
             found_on.setdefault(feed["_id"], []).append(page)
     # The tracks are written first. After a crash between the two writes, the feeds would not be new any more.
     if publishers := {feed["site"] for feed in created if feed["fresh"]}:
         sites.set_realtime(store, publishers - sites.blocked(store, publishers))
+    feeds.update(store, published)
     return feeds.insert(store, created, found_on)

@@ -9,6 +9,7 @@ from kuhcrawl.clock import now
 from kuhcrawl.extract.feed.entry import Entry, Feed
 from kuhcrawl.extract.language import detect_language
 from kuhcrawl.model.feeds import EntryRecord, FeedRecord
+from kuhcrawl.policy.feed_secrets import gives_away
 from kuhcrawl.policy.feeds import is_comment
 
 MAX_URL = 2000
@@ -22,6 +23,8 @@ def as_records(feed: FeedRecord, content: Feed, unchanged: list[str]) -> dict[st
     records = {}
     for entry in content.entries:
         url = _address(entry, feed, content, items_per_page)
+        if feed.get("secret") and any(gives_away(feed[name], url) for name in ("url", "served_from")):
+            url = f"{urls.origin(feed['url'])}/#{url.partition('#')[2] or _hash(url)}"
         if len(url) <= MAX_URL and (entry.url or entry.title or entry.text):
             records[entry.fingerprint] = _record(entry, url, feed)
     return records
@@ -69,6 +72,7 @@ def _record(entry: Entry, url: str, feed: FeedRecord) -> EntryRecord:
         "category": feed["category"],
         "foreign": site != feed_site,  # A feed speaks only for the site that serves it.
         "has_page": bool(entry.url) and urls.without_anchor(url) == url,
+        "private": feed.get("private", False),
         "length": len(entry.text),
         "text_hash": _hash(entry.text),
         "language": _language(entry),

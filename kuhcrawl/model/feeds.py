@@ -33,6 +33,8 @@ class FeedRecord(TypedDict, total=False):
     aliases: list[str]  # Its former keys, and the patterns of the feeds that were merged into it.
     pattern: str  # What stays the same when a site announces it under ever new URLs.
     duplicate_of: str  # The URL of the feed that it repeats.
+    private: bool  # It was last read with a login.
+    secret: bool  # Its address may hold a password, and no public page announces it.
 
     # What the feed says of itself.
     title: str
@@ -87,6 +89,7 @@ class EntryRecord(TypedDict, total=False):
     category: str
     foreign: bool  # Its feed is served by another site, which `via` names.
     via: str | None
+    private: bool  # Its feed was read with a login.
     has_page: bool  # It stands for a whole page, and not for a part of one or for a file.
 
     guid: str | None

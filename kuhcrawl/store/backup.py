@@ -4,6 +4,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,16 +21,17 @@ from kuhcrawl import __version__
 from kuhcrawl.clock import now
 from kuhcrawl.errors import BadInput
 from kuhcrawl.model import Document
-from kuhcrawl.store import administration, migrations
+from kuhcrawl.store import administration, migrations, safety
 from kuhcrawl.store.connection import UNAUTHORIZED, Store
+from kuhcrawl.store.writing import distinct_in
 
 MANIFEST, SETTINGS = "manifest.json", "kuhcrawl.toml"
 _STAGE = "restoring."
 _DUPLICATE_KEY, _INVALID = 11000, 121
 _RAW = CodecOptions(document_class=RawBSONDocument)
-# Work is crossed off only after its results are stored. So with these saved first, a backup taken during a crawl
-# holds the results of all work that it calls done.
-_FIRST = ("runs", "tasks", "pings")
+# Work is crossed off only after its results are stored. So a collection that calls work done is saved before those
+# that hold the results: a feed's validators, say, before its entries. All others follow in alphabetical order.
+_FIRST = ("coverages", "runs", "tasks", "pings", "meta", "links", "pages", "feeds")
 _IMPLIED_INDEXES = ("_id_", administration.HASHED_INDEX)
 _CONTENT = ("pages", "feeds", "entries", "listings", "sources", "sites", "links", "topics")
 
@@ -37,9 +39,10 @@ _CONTENT = ("pages", "feeds", "entries", "listings", "sources", "sites", "links"
 def save(store: Store, file: BinaryIO) -> dict[str, int]:
     """Write both databases and the settings file. Returns the number of documents in each collection."""
     collections: dict[str, Document] = {}
+    started_at = now()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for folder, db in _databases(store).items():
-            for name in sorted(_names(db), key=lambda name: (name not in _FIRST, name)):
+            for name in sorted(_names(db), key=_place_in_order):
                 count = 0
                 with archive.open(f"{folder}/{name}.bson", "w", force_zip64=True) as member:
                     raw: Collection[Any] = db.get_collection(name, _RAW)
@@ -51,7 +54,8 @@ def save(store: Store, file: BinaryIO) -> dict[str, int]:
         if store.config.file.exists():
             archive.writestr(SETTINGS, store.config.file.read_bytes())
         about = {"kuhcrawl": __version__, "schema": migrations.version(store.db), "saved_at": now()}
-        archive.writestr(MANIFEST, json_util.dumps({**about, "collections": collections}, indent=1))
+        manifest = about | {"started_at": started_at, "collections": collections}
+        archive.writestr(MANIFEST, json_util.dumps(manifest, indent=1))
     return {path: collection["count"] for path, collection in collections.items()}
 
 
@@ -74,7 +78,8 @@ def load(store: Store, path: Path) -> dict[str, int]:
     shard_keys = {f"public/{name}": administration.SHARD_KEYS[name] for name in administration.sharded(store.db)}
     _drop_stage(store)
     try:
-        with _reading(path) as (archive, collections):
+        with _reading(path) as (archive, manifest):
+            collections = manifest["collections"]
             for member, collection in collections.items():
                 folder, name = member.split("/", 1)
                 stage = _create(databases[folder], _STAGE + name, collection, shard_keys.get(member))
@@ -90,17 +95,40 @@ def load(store: Store, path: Path) -> dict[str, int]:
     finally:
         _drop_stage(store)
     migrations.migrate(store.db)
+    safety.settle(store.db, store.config)  # An older backup does not loosen this database.
+    _repeat_work(store, manifest.get("started_at"))
     return {member: collection["count"] for member, collection in collections.items()}
 
 
+def _place_in_order(name: str) -> tuple[int, str]:
+    return _FIRST.index(name) if name in _FIRST else len(_FIRST), name
+
+
+def _repeat_work(store: Store, started_at: datetime | None) -> None:
+    """What was read while the backup ran is read again, since the links and tasks that it led to may be missing.
+
+    A backup that does not say when it started has saved the entries before their feeds, and may lack some.
+    """
+    poll_again = {"$set": {"next_poll": now()}, "$unset": dict.fromkeys(("etag", "modified", "body_hash", "items"), "")}
+    if started_at:
+        fetch_again = {"$set": {"next_visit": now()}, "$unset": dict.fromkeys(("etag", "modified", "body_hash"), "")}
+        store.db.pages.update_many({"fetched_at": {"$gte": started_at}}, fetch_again)
+        store.db.feeds.update_many({"polled_at": {"$gte": started_at}, "items": {"$exists": True}}, poll_again)
+        return
+    for feed in store.db.feeds.find({"items": {"$exists": True}}, ["items"]):
+        held = set(feed["items"].values())
+        if held != distinct_in(store.db.entries, "_id", held):
+            store.db.feeds.update_one({"_id": feed["_id"]}, poll_again)
+
+
 @contextmanager
-def _reading(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Document]]]:
+def _reading(path: Path) -> Iterator[tuple[zipfile.ZipFile, Document]]:
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = json_util.loads(archive.read(MANIFEST))
             if manifest["schema"] > len(migrations.STEPS):
                 raise BadInput(f"{path} was written by the newer kuhcrawl {manifest['kuhcrawl']}. Upgrade first.")
-            yield archive, manifest["collections"]
+            yield archive, manifest
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, bson.InvalidBSON):
         raise BadInput(f"{path} is damaged, or not from `kuhcrawl backup`. Nothing was changed.") from None
     except OSError as error:

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,7 +16,7 @@ from kuhcrawl import services
 from kuhcrawl.config import Config
 from kuhcrawl.errors import BadInput, Unreachable
 from kuhcrawl.model import Document
-from kuhcrawl.store import migrations
+from kuhcrawl.store import migrations, safety
 
 logging.getLogger("pymongo").setLevel(logging.WARNING)  # At DEBUG it logs every reply, and so the secrets.
 
@@ -52,7 +52,7 @@ def connect(config: Config, servers: services.Servers) -> Store:
 
 
 def open_store(config: Config) -> Store:
-    """Connect, starting the local servers if need be, and bring the database up to date."""
+    """Connect, starting the local servers if need be, bring the database up to date, and take on what it remembers."""
     servers = services.locate(config)
     with reaching_mongo():
         if servers.analyst_uri:
@@ -61,7 +61,7 @@ def open_store(config: Config) -> Store:
         if servers.analyst_uri:
             _admit_analyst(store.db, servers.analyst_uri)
         migrations.migrate(store.db)
-    return store
+        return replace(store, config=safety.settle(store.db, config))
 
 
 @contextmanager

@@ -18,9 +18,7 @@ from kuhcrawl.store.writing import distinct, slices, write_all
 
 _TO_POLL = ["url", "state", "fresh", "next_poll", "etag", "modified", "not_modified"]
 _SHOWN = ["url", "site", "title", "category", "language"]
-# An operator may add a personal feed whose address holds its password. No page announces such a one.
-_HAS_SECRET = {"$regex": r"[?&][\w-]*(key|token|auth|secret|pass|pwd|sig)[\w-]*=", "$options": "i"}
-_PUBLIC: Document = {"state": "live", "$or": [{"found_on.0": {"$exists": True}}, {"url": {"$not": _HAS_SECRET}}]}
+_PUBLIC: Document = {"state": "live", "secret": {"$ne": True}}
 
 
 def _collection(store: Store) -> Collection[FeedRecord]:

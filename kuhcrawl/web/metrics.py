@@ -1,4 +1,7 @@
-"""`/healthz` and `/metrics`. Anyone may ask, so they name no address and read no whole collection."""
+"""`/healthz` and `/metrics`. Anyone may ask, so they name no address and read no whole collection.
+
+A private engine tells a stranger only whether it is up.
+"""
 
 import shutil
 from collections.abc import Callable
@@ -15,7 +18,9 @@ from kuhcrawl.frontier import health as frontier_health
 from kuhcrawl.search.engines.connection import engine_name
 from kuhcrawl.search.index import health as search_health
 from kuhcrawl.search.index import indexer
+from kuhcrawl.services import disk
 from kuhcrawl.store import Store, reaching_mongo, reports
+from kuhcrawl.web.access import caller
 
 router = APIRouter(include_in_schema=False)
 
@@ -29,9 +34,13 @@ def pings(config: Config) -> dict[str, Callable[[Store], str]]:
 
 @router.api_route("/healthz", methods=["GET", "HEAD"])
 def healthz(request: Request) -> Response:
-    servers = _answering(request.app.state.store)
-    ok = all(servers.values())
-    return JSONResponse({"ok": ok, **servers}, 200 if ok else 503, _FRESH)
+    store = request.app.state.store
+    checks = _answering(store)
+    if _is_disk_full(store, mongodb_answers=checks["mongodb"]):
+        checks["disk"] = False
+    ok = all(checks.values())
+    details = {} if _is_closed(request) else checks
+    return JSONResponse({"ok": ok, **details}, 200 if ok else 503, _FRESH)
 
 
 @router.get("/metrics")
@@ -42,6 +51,28 @@ def metrics(request: Request) -> Response:
     def gauge(name: str, meaning: str, *labels: str) -> Gauge:
         return Gauge(f"kuhcrawl_{name}", meaning, labels, registry=registry)
 
+    gauge("up", "1, since the web process answers.").set(1)
+    if not _is_closed(request):
+        _measure(store, gauge)
+    return Response(generate_latest(registry), headers=_FRESH, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def _is_closed(request: Request) -> bool:
+    return request.app.state.store.config.private and not caller(request).is_known
+
+
+def _is_disk_full(store: Store, *, mongodb_answers: bool) -> bool:
+    """The servers still answer then, but nothing is crawled or indexed any more."""
+    free = None
+    if not store.config.mongo_uri:
+        free = disk.free_bytes(store.config.home)
+    elif mongodb_answers:
+        with suppress(KuhcrawlError), reaching_mongo():
+            free = reports.free_bytes(store)
+    return free is not None and free < disk.MIN_FREE_BYTES
+
+
+def _measure(store: Store, gauge: Callable[..., Gauge]) -> None:
     servers = _answering(store)
     up = gauge("server_up", "1 if the server answers.", "server")
     for name, answers in servers.items():
@@ -52,7 +83,6 @@ def metrics(request: Request) -> Response:
     if servers["mongodb"]:
         with reaching_mongo():
             _measure_store(store, gauge)
-    return Response(generate_latest(registry), headers=_FRESH, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 def _measure_store(store: Store, gauge: Callable[..., Gauge]) -> None:

@@ -1,3 +1,4 @@
+import io
 import json
 import zipfile
 from dataclasses import replace
@@ -9,7 +10,10 @@ from kuhcrawl.clock import now
 from kuhcrawl.errors import BadInput
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.services import LocalServers
-from kuhcrawl.store import administration, backup, open_store
+from kuhcrawl.store import administration, backup, feeds, open_store
+from tests.feeds.samples import poll, posts, rss
+
+FEED = "http://blog.example/feed"
 
 
 def contents(store):
@@ -92,3 +96,39 @@ def test_pruning_takes_only_old_bodies_and_old_finished_runs(store, cli):
     assert administration.prune(replace(store, config=keep_all)) == {"bodies": 0, "runs": 0}
     assert json.loads(cli("prune", "--json").stdout) == {"bodies": 1, "runs": 1, "log_bytes": 0}
     assert (store.db.bodies.distinct("_id"), store.db.runs.distinct("_id")) == (["recent"], ["recent", "resident"])
+
+
+class PollingFile(io.BytesIO):
+    """Has a new post arrive before each collection is saved."""
+
+    def __init__(self, store):
+        super().__init__()
+        self.store, self.posts = store, []
+
+    def write(self, data):
+        if data.startswith(b"PK\x03\x04") and self.tell() == len(self.getvalue()):
+            self.posts += posts("http://blog.example", [len(self.posts)])
+            poll(self.store, FEED, rss(*self.posts))
+        return super().write(data)
+
+
+def test_a_backup_taken_while_feeds_are_polled_loses_no_post_and_no_page(store, tmp_path):
+    file = PollingFile(store)
+    backup.save(store, file)
+    (tmp_path / "backup.zip").write_bytes(file.getvalue())
+    backup.load(store, tmp_path / "backup.zip")
+    assert [feed["url"] for feed in feeds.due(store)] == [FEED]
+    to_fetch = poll(store, FEED, rss(*file.posts)).pages
+    assert store.db.entries.count_documents({}) == len(to_fetch) == len(file.posts) > 20
+
+
+def test_the_posts_that_an_earlier_release_left_out_of_its_backup_are_read_again(store, tmp_path):
+    feed = rss(*posts("http://blog.example", [1, 2]))
+    poll(store, FEED, feed)
+    store.db.entries.delete_one({})
+    backup.save(store, saved := io.BytesIO())
+    with zipfile.ZipFile(saved) as new, zipfile.ZipFile(tmp_path / "old.zip", "w") as old:
+        for name in new.namelist():
+            old.writestr(name, new.read(name).replace(b'"started_at": {', b'"unknown": {'))
+    backup.load(store, tmp_path / "old.zip")
+    assert poll(store, FEED, feed).counts["entries/new"] == 1

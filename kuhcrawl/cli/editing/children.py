@@ -89,11 +89,10 @@ def _verdict_command(name: str, suitable: bool | None, summary: str) -> None:
     @children_command.command(name, help=summary, epilog=f"Example: kuhcrawl children {name} https://example.org/page")
     @target_options
     def command(**given: Any) -> None:
-        from kuhcrawl import config
         from kuhcrawl.moderation import results
 
         decide(lambda store, rule: results.judge(store, rule, suitable), **given)
-        _warn_if_off(config.load().child_safe)
+        _connect()
 
 
 _verdict_command("allow", True, "Call pages suitable for children. For a path or a site, labels still count.")
@@ -128,10 +127,6 @@ def bar_command(words: tuple[str, ...], remove: bool, as_json: bool) -> None:
 
 def _connect() -> "Store":
     store = connect()
-    _warn_if_off(store.config.child_safe)
+    if not store.config.child_safe:
+        say("Note: nothing is held back until KUHCRAWL_CHILD_SAFE=1 is set.")
     return store
-
-
-def _warn_if_off(child_safe: bool) -> None:
-    if not child_safe:
-        say("Note: KUHCRAWL_CHILD_SAFE is not set here. Only a search that has it holds anything back.")
