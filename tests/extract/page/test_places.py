@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from kuhcrawl.extract.page import add_places, read_html
 from kuhcrawl.model.extracted import Place
 from tests.extract.page.making import read, save
 
@@ -63,3 +64,16 @@ def test_places_can_be_searched_by_distance(store):
     )
     near = {"$near": {"$geometry": {"type": "Point", "coordinates": [13.41, 52.5]}, "$maxDistance": 5000}}
     assert [page["url"] for page in store.db.pages.find({"places.point": near})] == ["http://a.example/near"]
+
+
+def test_without_the_microdata_step_extruct_runs_only_for_coordinates_and_ages():
+    def read_without_items(item):
+        markup = f"<title>Zoo</title><script type=application/ld+json>{json.dumps(item)}</script><p>Open daily."
+        page = read_html(markup.encode(), "http://zoo.example/", with_items=False)
+        add_places(page)
+        return page
+
+    plain = read_without_items({"@type": "Article", "author": "Ada Byron"})
+    assert (plain.author, "items" in vars(plain.html)) == (None, False)
+    assert read_without_items({"@type": "Article", "isFamilyFriendly": False}).min_age == 18
+    assert read_without_items({"@type": "Zoo", "geo": {"latitude": 52.5, "longitude": 13.3}}).places[0].lat == 52.5
