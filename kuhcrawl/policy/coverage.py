@@ -1,0 +1,115 @@
+"""What a coverage reaches, when its next round is, and the words for its problems."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from kuhcrawl import urls
+from kuhcrawl.config import Config
+from kuhcrawl.errors import EditorError
+from kuhcrawl.model.coverages import CoverageRecord, ProblemCode
+from kuhcrawl.urls import rules, scopes
+
+THRESHOLD = 10_000
+EVERY = timedelta(days=1)
+LONGEST_EVERY = timedelta(days=365)
+EARLY = 1 / 48  # A round may be early by this share of its interval. Else a daily cron job would miss every other one.
+FIRST_TRIES = timedelta(hours=1)  # For so long, each recrawl tries a new coverage again that has no page yet.
+_UNITS = {"w": 7 * 86400, "d": 86400, "h": 3600, "m": 60, "s": 1}
+_INTERVAL = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(w(?:eeks?)?|d(?:ays?)?|h(?:ours?)?|m(?:in(?:utes?)?)?|s(?:econds?)?)")
+
+PROBLEMS: dict[ProblemCode, str] = {
+    "blocked": "It is blocked, so nothing is fetched. `kuhcrawl site unblock {scope}` lifts that.",
+    "seed": "{url} could not be read: {why}. It is tried again.",
+    "redirect": "Its address redirects to {url}, which is outside. `kuhcrawl site add {url}` adds that.",
+    "moved": "It has moved to {url}, which is covered in its place. `kuhcrawl site add {url}` also approves that.",
+    "out_of_order": "Its stored pages are kept, although {url} answers with something else: {why}.",
+    "threshold": "The threshold of {threshold:,} pages cuts it short, and {waiting:,} more wait. "
+    "`kuhcrawl site add {scope} --threshold {enough}` fetches them.",
+    "no_pages": "None of its pages can be shown. `kuhcrawl explain {url}` says why.",
+}
+
+
+@dataclass(frozen=True)
+class Coverages:
+    """Some coverages by name. An address belongs to the narrowest one on its own site that holds it."""
+
+    by_scope: Mapping[str, CoverageRecord]
+    config: Config
+
+    def around(self, key: str) -> list[CoverageRecord]:
+        """From the narrowest to the widest. The coverage of a platform does not take in the blogs on it."""
+        if not self.by_scope:
+            return []
+        site = scopes.owners(key)[0]
+        found = (self.by_scope[name] for name in scopes.around(key) if name in self.by_scope)
+        return [coverage for coverage in found if coverage["site"] == site]
+
+    def owner(self, key: str) -> CoverageRecord | None:
+        return next(iter(self.around(key)), None)
+
+    def reaching(self, url: str) -> CoverageRecord | None:
+        """The owner of the URL, unless its patterns leave the URL out."""
+        coverage = self.owner(urls.key(url))
+        return coverage if coverage and not refusal(coverage, url, self.config) else None
+
+    def collections(self, key: str) -> list[str]:
+        return sorted({name for coverage in self.around(key) if (name := coverage.get("collection"))})
+
+
+def new(scope: urls.Scope, moment: datetime) -> CoverageRecord:
+    return CoverageRecord(
+        _id=scope.name,
+        site=scope.site,
+        added_at=moment,
+        seeds=[],
+        sitemaps=[],
+        threshold=THRESHOLD,
+        include=[],
+        exclude=[],
+        collection=None,
+        every_seconds=round(EVERY.total_seconds()),
+        next_round=moment,
+    )
+
+
+def refusal(coverage: CoverageRecord, url: str, config: Config) -> str | None:
+    """Why a coverage leaves out a URL in its scope. Its patterns join the settings' as a drill's do."""
+    patterns = rules.Patterns(
+        tuple(coverage.get("tlds") or config.tlds),
+        tuple(coverage["include"] or config.include),
+        (*coverage["exclude"], *config.exclude),
+    )
+    reason = "dated" if coverage.get("skip_dated") and rules.is_dated(url) else patterns.refusal(url)
+    return reason if reason and urls.key(url) not in map(urls.key, coverage["seeds"]) else None
+
+
+def every(coverage: CoverageRecord) -> timedelta:
+    return timedelta(seconds=coverage["every_seconds"])
+
+
+def is_due(coverage: CoverageRecord, moment: datetime) -> bool:
+    return coverage["next_round"] is not None and coverage["next_round"] - every(coverage) * EARLY <= moment
+
+
+def next_round(coverage: CoverageRecord, started_at: datetime, *, has_pages: bool) -> datetime:
+    """A coverage that has never had a page is tried again at once, and then less and less often."""
+    if has_pages:
+        return started_at + every(coverage)
+    age = started_at - coverage["added_at"]
+    return started_at + (min(age / 2, every(coverage)) if age > FIRST_TRIES else timedelta(0))
+
+
+def parse_every(text: str) -> int:
+    """The seconds in an interval such as `6h` or `2 days`."""
+    found = _INTERVAL.fullmatch(text.strip().lower())
+    seconds = round(float(found[1]) * _UNITS[found[2][0]]) if found else 0
+    if not 1 <= seconds <= LONGEST_EVERY.total_seconds():
+        raise EditorError("“%(typed)s” is no interval of up to a year. Write it like 30m, 6h or 7d.", typed=text[:50])
+    return seconds
+
+
+def every_in_short(seconds: int) -> str:
+    """The interval as `parse_every` reads it."""
+    return next(f"{seconds // length}{unit}" for unit, length in _UNITS.items() if seconds % length == 0)
