@@ -88,6 +88,11 @@ def headers_of(response: Response) -> dict[str, str]:
     return headers
 
 
+def has_login(response: Response) -> bool:
+    """Whether a spider or a middleware has given the request a login of its own."""
+    return response.request is not None and "Authorization" in response.request.headers
+
+
 @dataclass(slots=True)
 class Visit:
     """One fetch, or the refusal of one: the item that has a page stored and indexed."""
@@ -104,6 +109,7 @@ class Visit:
 
     # What the frontier does next
     lease: str = ""  # What to acknowledge. A direct fetch has none.
+    private: bool = False  # It was fetched with a login, so only those who are logged in may see it.
     redirect: str | None = None  # Where a redirect leads; the frontier follows it.
     retry: bool = False  # The frontier will try again, so this is not yet the outcome.
 
@@ -125,7 +131,7 @@ class Visit:
         url = urls.parse_typed(response.url)
         depth = response.request.meta.get("depth", 0) if response.request else 0
         task = Task(url, epoch=depth, key=urls.key(url))
-        return cls(task, response.status, headers_of(response), response.body, asked=True)
+        return cls(task, response.status, headers_of(response), response.body, asked=True, private=has_login(response))
 
     @property
     def url(self) -> str:

@@ -43,7 +43,7 @@ class PartnersSpider(FrontierSpider):
         for visit in visits:
             outcome, tasks = fetching.record(self.store, visit)
             self._report(visit.task.data["source"], outcome)
-            yield from tasks
+            yield from (task for task in tasks if not self.worker.logins.is_foreign(task.url, visit.url))
 
     def _report(self, source: str, outcome: str) -> None:
         self.count(f"deliveries/{outcome}")

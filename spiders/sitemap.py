@@ -131,8 +131,12 @@ class SitemapSpider(FrontierSpider):
                 yield Task(item.url, epoch=epoch, data=data, key=key)
 
     def _offsite(self, url: str, sites: list[str]) -> str | None:
-        allowed = self.arguments["offsite"] or urls.site(self.worker.rulebook.fold(url)) in sites
-        return None if allowed else "offsite"
+        folded = self.worker.rulebook.fold(url)
+        if urls.site(folded) in sites:
+            return None
+        if not self.arguments["offsite"]:
+            return "offsite"
+        return "foreign_login" if self.worker.logins.guards(folded) else None
 
 
 def _sites(visit: Visit) -> list[str]:

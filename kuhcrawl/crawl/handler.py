@@ -19,6 +19,7 @@ from kuhcrawl.net.client import HttpAnswer
 from kuhcrawl.store import reaching_mongo
 
 MAX_FILE_BYTES = 64 * 1024 * 1024  # For sitemaps (their protocol allows 50 MB) and partners' files.
+_TOO_LARGE = {"sitemap": "large_sitemap", "partner": "large_delivery"}  # Their limit is not KUHCRAWL_MAX_BODY_BYTES.
 
 
 class Handler(BaseDownloadHandler):
@@ -63,13 +64,13 @@ class Handler(BaseDownloadHandler):
             return self._worker.locator.fail_over(fetch.task.url, fetch.server)
 
     async def _send(self, request: Request, fetch: Fetch) -> HttpAnswer:
-        is_file = fetch.task.kind in ("sitemap", "partner")
+        is_file = fetch.task.kind in _TOO_LARGE
         max_bytes = max(MAX_FILE_BYTES, self._worker.store.config.max_body_bytes) if is_file else None
         if fetch.task.kind == "age_file":
             max_bytes = age_labels.MAX_FILE_BYTES
         if fetch.task.kind == "picture":
             max_bytes = picture.MAX_BYTES
-        return await self._worker.client.request(
+        answer = await self._worker.client.request(
             fetch.task.url,
             fetch.server,
             {str(name): value for name, value in request.headers.to_unicode_dict().items()},
@@ -78,3 +79,6 @@ class Handler(BaseDownloadHandler):
             max_bytes=request.meta.get("download_maxsize", max_bytes),
             text_only=isinstance(fetch, Lease) and fetch.task.kind == "page",
         )
+        if is_file and answer.error == "too_large":
+            answer.error = _TOO_LARGE[fetch.task.kind]
+        return answer

@@ -102,7 +102,10 @@ class UrlRules(Component):
             return "set_aside"
         if len(task.url) > rules.MAX_URL_LENGTH:
             return "too_long"
-        return self.worker.rulebook.refusal(task.url, patterns=task.kind == "page" and not task.seed)
+        rulebook = self.worker.rulebook
+        if task.seed or task.kind == "age_file":  # No pattern may keep a host's age labels from being read.
+            return rulebook.refusal(task.url, patterns=False)
+        return rulebook.refusal(task.url, patterns=task.kind == "page") or rulebook.exclusion(task.url)
 
     def _server_refusal(self, fetch: Fetch) -> str | None:
         if fetch.server == NO_SERVER:

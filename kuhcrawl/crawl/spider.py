@@ -23,7 +23,7 @@ from kuhcrawl.services import extras
 from kuhcrawl.store import hosts, open_store, reaching_mongo, runs
 from kuhcrawl.store.tasks import Tasks
 from kuhcrawl.urls.rules import Patterns
-from kuhcrawl.visit import Task, Visit
+from kuhcrawl.visit import Task, Visit, has_login
 
 logger = logging.getLogger(__name__)
 
@@ -139,7 +139,9 @@ class FrontierSpider(Spider):
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[Visit]:
         if lease := lease_of(response):
-            yield outcomes.answered(lease, outcomes.answer_in(response), self.store.config)
+            visit = outcomes.answered(lease, outcomes.answer_in(response), self.store.config)
+            visit.private = has_login(response)
+            yield visit
         else:
             yield Visit.from_response(response)
 

@@ -83,6 +83,8 @@ class Origins:
                     break
                 self._clocks.release(turn, answer, delay, counts=False)
                 try:
+                    if self._rulebook.logins.is_foreign(target, f"{origin}/"):
+                        raise Refused("foreign_login")
                     url, turn = target, await self.take_turn(target)
                 except Refused as refusal:
                     answer = HttpAnswer(error=refusal.reason)

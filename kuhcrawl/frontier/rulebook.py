@@ -1,11 +1,13 @@
-"""What operators have decided, as a worker remembers it: blocks, aliases, delays, patterns, allowed private hosts."""
+"""What operators have decided, as a worker remembers it: blocks, aliases, delays, patterns, logins, private hosts."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from kuhcrawl import urls
 from kuhcrawl.cache import Recent
 from kuhcrawl.clock import now
+from kuhcrawl.frontier.logins import Logins
 from kuhcrawl.model.sites import SiteRules
 from kuhcrawl.net.addresses import HostsFile, is_private
 from kuhcrawl.policy import pace
@@ -28,6 +30,10 @@ class Rulebook:
         self._trusted: Recent[str, bool] = Recent(1000)
         self._refreshed = now()
         self._noticed: set[tuple[str, datetime]] = set()
+
+    @cached_property
+    def logins(self) -> Logins:
+        return Logins(self._store)
 
     def load(self, addresses: Iterable[str]) -> None:
         """Read the rules for these URLs in two queries."""
@@ -118,6 +124,11 @@ class Rulebook:
         if patterns and ("include" in site or "exclude" in site):
             return rules.Patterns((), site.get("include", ()), site.get("exclude", ())).refusal(url)
         return None
+
+    def exclusion(self, url: str) -> str | None:
+        """Unlike `include`, which chooses pages, the exclusions hold for feeds, pictures and every other fetch too."""
+        patterns = (*self._store.config.exclude, *self.at(url).get("exclude", ()))
+        return "excluded" if rules.matches(patterns, url) else None
 
     def address_refusal(self, url: str, server: str) -> str | None:
         if self._is_open(url, server):

@@ -47,7 +47,7 @@ class Fetcher:
             return Visit(task, error=refusal.reason)
 
     async def _ask(self, url: str, headers: Mapping[str, str], options: Mapping[str, Any]) -> HttpAnswer:
-        if reason := (await self._origin(url)).refusal(url):
+        if reason := await asyncio.to_thread(self.rulebook.exclusion, url) or (await self._origin(url)).refusal(url):
             raise Refused(reason)
         while True:
             turn = await self.origins.take_page_turn(url, MAX_WAIT_SECONDS)

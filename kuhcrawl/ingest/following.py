@@ -78,6 +78,8 @@ class LinkFilter:
         judged = []
         for spelling in found:
             url = self._rulebook.fold(spelling)
+            if self._rulebook.logins.is_foreign(url, visit.url):
+                continue  # It is not even stored, or discovery would fetch it later.
             chain, trap = traps.step(visit.url, url, chain_so_far, stale=stale, this_year=visit.fetched_at.year)
             target = urls.site(url)
             trap = trap or ("path_trap" if catch_all and target == site else None)

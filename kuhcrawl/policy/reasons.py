@@ -48,6 +48,7 @@ REASONS = {
     "redirect_known": "it redirects in a circle, or to a page that the run already has",
     "not_html": "the answer is neither a web page nor a document that can be read",
     "large_sitemap": "the sitemap has more than 64 MB or a million URLs",
+    "large_delivery": "the partner's file has more than 64 MB",
     "large_feed": "the feed has more than 250,000 elements",
     "not_a_sitemap": "the answer is neither a sitemap nor a page of links",
     "unreadable": "the page could not be read",
@@ -76,7 +77,7 @@ REASONS = {
     "render_crashed": "it has crashed the browser twice",
     "render_incomplete": "its server failed to deliver its scripts or their data; try later",
     "render_forbidden": "the site's robots.txt forbids the scripts or the data that it needs",
-    "foreign_login": "a rendered page asked for it, and may not use the login that is kept for its host",
+    "foreign_login": "another site asked for it, and may not use the login that is kept for its host",
 }
 # The page is still behind these.
 BARRIERS = frozenset(("bot_check", "consent_page", "login_page", "maintenance", "needs_rendering"))

@@ -20,7 +20,6 @@ from kuhcrawl.errors import KuhcrawlError, Unreachable
 from kuhcrawl.frontier.clocks import Clocks
 from kuhcrawl.frontier.connection import PARAMETERS, Connection, checked_url, client_class
 from kuhcrawl.frontier.locator import Locator
-from kuhcrawl.frontier.logins import Logins
 from kuhcrawl.frontier.origins import Origins
 from kuhcrawl.frontier.queue import Fetch
 from kuhcrawl.frontier.rulebook import Rulebook
@@ -58,7 +57,7 @@ class Worker:
         self.clocks = Clocks(store, self.connection)
         self.locator = Locator(store)
         self.rulebook = Rulebook(store, self.locator.hosts_file, trusted_seeds)
-        self.logins = Logins(store)
+        self.logins = self.rulebook.logins
         self.paused = runs.is_paused(store, spider)
         self.stopping = asyncio.Event()  # The spider is closing, so no further request starts.
         self.aborted = False  # The downloads in flight have been cut off.

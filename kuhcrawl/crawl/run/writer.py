@@ -48,6 +48,8 @@ class PageWriter:
 
     def write(self, visits: Sequence[Visit]) -> None:
         """Raises only `Unreachable`. A visit that cannot be stored is closed as an error, and the others are kept."""
+        for visit in visits:
+            visit.private |= self._is_behind_login(visit.task)
         try:
             counts: Counter[str] = Counter()
             with reaching_mongo(), self._worker.counting_into(counts):
@@ -63,6 +65,11 @@ class PageWriter:
             failed = replace(visits[0], error="not_stored", page=None, redirect=None, retry=False)
             with reaching_mongo():
                 self._give_up(failed)
+
+    def _is_behind_login(self, task: Task) -> bool:
+        """A temporary redirect may lead from behind a login to a signed address on another host."""
+        logins = self._worker.logins
+        return logins.were_sent_to(task.url) or (not task.permanent and logins.were_sent_to(task.origin))
 
     def _write(self, visits: Sequence[Visit], counts: Counter[str]) -> None:
         self._store_pages(visits, counts)
@@ -149,15 +156,20 @@ class FrontierWriter(PageWriter):
         """Follow a redirect to another key. Returns a final visit if it ends here."""
         if target.data.get("cookie") and self._tasks.turn_back(target):  # It comes back with a cookie that it lacked.
             return []
-        if not target.is_extra and not self._spider.follows(visit, target):
-            counts["counts.refused/redirect_elsewhere"] += 1
-            return [replace(visit, error="redirect_elsewhere", redirect=None, links=[])]
+        if reason := self._hop_refusal(visit, target):
+            counts[f"counts.refused/{reason}"] += 1
+            return [replace(visit, error=reason, redirect=None, links=[])]
         moves = not visit.asked or urls.site(target.url) != urls.site(visit.url)  # Then the target pays instead.
         if not self._tasks.add_hop(visit.task, target, paid=moves and not target.is_extra):
             return [replace(visit, task=target, error="redirect_known", redirect=None)]
         if moves:
             paid_on.add(visit.lease)
         return []
+
+    def _hop_refusal(self, visit: Visit, target: Task) -> str | None:
+        if not target.seed and self._worker.logins.is_foreign(target.url, target.origin):
+            return "foreign_login"
+        return None if target.is_extra or self._spider.follows(visit, target) else "redirect_elsewhere"
 
     def _close(self, visits: Sequence[Visit], again: list[Task], paid_on: set[str], counts: Counter[str]) -> None:
         """Counting comes after closing, since a task that is still open when its worker dies is fetched again."""
