@@ -1,12 +1,13 @@
 """Runs a real command in a process of its own, but without paying for its start each time.
 
 The imports, the language model and the word lists take longer than most tests. So a command is forked from a server
-that has loaded them. The `spawn` fixture always starts a new Python.
+that has loaded them.
 """
 
 import multiprocessing
 import os
 import runpy
+import signal
 import subprocess
 import sys
 import tempfile
@@ -14,41 +15,79 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 TIMEOUT_SECONDS = 150
-STREAMS = {"stdin": "r", "stdout": "w", "stderr": "w"}  # In the order of their file descriptors.
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(["tests.commands", "tests.preloaded"])
 
 
-def run_module(command, variables, typed=""):
-    """Like `subprocess.run` of `python -m COMMAND...` in the project's folder, with these further variables."""
+class Forked:
+    """A command that was forked, with the methods of `subprocess.Popen`."""
+
+    def __init__(self, arguments, environment, files):
+        self.args = arguments
+        self._process = _forks.Process(target=_become, args=(arguments, environment, files))
+        self._process.start()
+        self.pid = self._process.pid
+
+    @property
+    def returncode(self):
+        return self._process.exitcode
+
+    def poll(self):
+        return self.returncode
+
+    def wait(self, timeout=None):
+        self._process.join(timeout)
+        if self.returncode is None:
+            raise subprocess.TimeoutExpired(self.args, timeout)
+        return self.returncode
+
+    def send_signal(self, number):
+        if self.returncode is None:
+            os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+
+def start_module(command, variables, stdout, stderr, stdin=Path(os.devnull)):
+    """Start `python -m COMMAND...` in the project's folder, with further variables, and files as its streams."""
     arguments, environment = list(map(str, command)), os.environ | variables
-    if any(not name.startswith("KUHCRAWL_") for name in variables):  # Python and libraries read theirs as they load.
-        return subprocess.run(
-            [sys.executable, "-m", *arguments],
-            input=typed, capture_output=True, text=True, env=environment, cwd=ROOT, timeout=TIMEOUT_SECONDS,
-        )  # fmt: skip
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "stdin").write_text(typed)
-        process = _forks.Process(target=_become, args=(arguments, environment, folder))
-        process.start()
+    stdout.touch()
+    stderr.touch()
+    if all(name.startswith("KUHCRAWL_") or name.endswith("_proxy") for name in variables):
+        return Forked(arguments, environment, (stdin, stdout, stderr))
+    # Python and libraries read their variables as they load, so this takes a new Python.
+    with stdin.open() as typed, stdout.open("a") as output, stderr.open("a") as errors:
+        return subprocess.Popen(
+            [sys.executable, "-m", *arguments], stdin=typed, stdout=output, stderr=errors, env=environment, cwd=ROOT
+        )
+
+
+def run_module(command, variables, typed=""):
+    """Run the command to its end, like `subprocess.run`."""
+    with tempfile.TemporaryDirectory() as folder:
+        stdin, stdout, stderr = (Path(folder, stream) for stream in ("stdin", "stdout", "stderr"))
+        stdin.write_text(typed)
+        process = start_module(command, variables, stdout, stderr, stdin)
         try:
-            process.join(TIMEOUT_SECONDS)
-            if process.is_alive():
-                raise TimeoutError(f"{arguments} has not ended:\n{(folder / 'stderr').read_text()}")
+            process.wait(TIMEOUT_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise TimeoutError(f"{command} has not ended:\n{stderr.read_text()}") from None
         finally:
             process.kill()
-        printed = [(folder / stream).read_text() for stream in ("stdout", "stderr")]
-    return subprocess.CompletedProcess(arguments, process.exitcode, *printed)
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout.read_text(), stderr.read_text())
 
 
-def _become(arguments, environment, folder):
+def _become(arguments, environment, files):
     os.chdir(ROOT)
     os.environ.clear()
     os.environ.update(environment)
-    for descriptor, (stream, mode) in enumerate(STREAMS.items()):
-        with (folder / stream).open(mode) as file:
+    for descriptor, path in enumerate(files):
+        with path.open("a" if descriptor else "r") as file:
             os.dup2(file.fileno(), descriptor)
     sys.stdin = os.fdopen(0)
     sys.argv = arguments

@@ -1,23 +1,21 @@
 """Real servers, an empty database for each test, and the real commands."""
 
-import json
 import os
 import signal
 import subprocess
-import sys
-import urllib.request
+from contextlib import closing
 from pathlib import Path
 
 import hypothesis
 import pytest
-import redis
 import urllib3
 
 from benchmarks.opensearch_nodes import OpenSearchNodes
 from kuhcrawl import config as configuration
 from kuhcrawl.services import LocalServers
 from kuhcrawl.store import open_store
-from tests.commands import ROOT, run_module
+from tests.commands import ROOT, run_module, start_module
+from tests.emptying import Emptier
 from tests.loopback import Web
 
 pytest_plugins = ["tests.zoo"]
@@ -103,38 +101,21 @@ def search_engine(request, monkeypatch, _own_settings):
             monkeypatch.setenv(f"KUHCRAWL_OPENSEARCH_{name}", value)
 
 
+@pytest.fixture(scope="session")
+def _emptier(servers):
+    with closing(Emptier(servers)) as emptier:
+        yield emptier
+
+
 @pytest.fixture
-def store(servers, search_engine, monkeypatch):
+def store(servers, search_engine, _emptier, monkeypatch):
     """Empty servers, also for the commands that the test runs. `dataclasses.replace` gives it other settings."""
     for name in ("mongo_uri", "redis_url", "meili_url", "meili_key"):
         monkeypatch.setenv(f"KUHCRAWL_{name.upper()}", getattr(servers, name))
+    _emptier.empty()
     store = open_store(configuration.load())
-    for database in (store.db, store.private):
-        for name in database.list_collection_names():
-            database[name].delete_many({"_id": {"$ne": "schema"}})
-    with redis.Redis.from_url(servers.redis_url) as client:
-        client.flushall()
-    _empty_meilisearch(servers)
     yield store
     store.close()
-
-
-def _empty_meilisearch(servers):
-    def call(path, method="GET"):
-        headers = {"Authorization": f"Bearer {servers.meili_key}"}
-        with urllib.request.urlopen(
-            urllib.request.Request(servers.meili_url + path, None, headers, method=method)
-        ) as r:
-            return json.load(r)
-
-    def settle():
-        while call("/tasks?statuses=enqueued,processing&limit=1")["results"]:
-            pass
-
-    settle()
-    for index in call("/indexes?limit=100")["results"]:
-        call(f"/indexes/{index['uid']}", "DELETE")
-    settle()
 
 
 def _run(command, check, env, typed=""):
@@ -171,9 +152,7 @@ def spawn(tmp_path):
 
     def start(*command, env=None):
         log = tmp_path / f"process-{len(children)}.log"
-        with log.open("w") as output:
-            arguments = [sys.executable, "-m", *map(str, command)]
-            child = subprocess.Popen(arguments, cwd=ROOT, env=os.environ | (env or {}), stdout=output, stderr=output)
+        child = start_module(command, env or {}, log, log)
         child.log = log
         children.append(child)
         return child
