@@ -14,6 +14,7 @@ from kuhcrawl.extract.feed import is_feed
 from kuhcrawl.extract.page import read_page
 from kuhcrawl.feeds import discovery, entries, pings, polls, tracks
 from kuhcrawl.feeds.hubs import Subscriber
+from kuhcrawl.feeds.triage import triage
 from kuhcrawl.ingest import pictures
 from kuhcrawl.model import Document
 from kuhcrawl.model.extracted import FeedLink
@@ -69,6 +70,13 @@ class FeedsSpider(FrontierSpider):
             tasks += map(_poll, due)
         return tasks
 
+    def follows(self, visit: Visit, target: Task) -> bool:
+        """Many sites redirect to wherever a parameter says, so a stranger's ping is judged again at each step."""
+        stays = urls.site(target.url) == urls.site(visit.url) and not self.worker.logins.guards(target.url)
+        if stays or not _may_be_anything(visit):
+            return True
+        return triage(self.store, [target.url])[0].verdict in ("feed", "page")
+
     def save(self, visits: list[Visit]) -> list[Task]:
         found = [visit for visit in visits if _may_be_anything(visit) and visit.ok and is_feed(visit.body)]
         discovery.add(self.store, [FeedLink(visit.task.origin or visit.url) for visit in found])
@@ -83,7 +91,10 @@ class FeedsSpider(FrontierSpider):
                 self._take_announced(visit)
         entries.follow_redirects(self.store, [visit for visit in visits if visit.task.kind == "page"])
         changes.hurry(self.store, [visit.key for visit in visits if "ping" in visit.task.data and visit.page])
-        return [Task(url, urgent=poll.task.urgent) for url, poll in outcome.pages if not rules.refusal(url)]
+        return [Task(url, urgent=poll.task.urgent) for url, poll in outcome.pages if self._may_fetch(url, poll)]
+
+    def _may_fetch(self, url: str, poll: Visit) -> bool:
+        return not (rules.refusal(url) or self.worker.logins.is_foreign(url, poll.url))
 
     def _take_announced(self, visit: Visit) -> None:
         """The operator has named a site, and means its feeds."""
@@ -99,7 +110,7 @@ class FeedsSpider(FrontierSpider):
             pings.failed(self.store, ping)
             return
         if ping["kind"] == "any" and visit.status and not is_feed(visit.body):
-            stored_pings.add(self.store, self._leads(visit))
+            pings.follow_up(self.store, self._leads(visit))
         pings.served(self.store, ping, fruitful=fruitful)
         self.count("pings/served")
 

@@ -13,6 +13,7 @@ from kuhcrawl.clock import now
 from kuhcrawl.errors import Refused
 from kuhcrawl.feeds import polls
 from kuhcrawl.frontier import signals, single
+from kuhcrawl.frontier.logins import Logins
 from kuhcrawl.model.feeds import FeedRecord, Subscription
 from kuhcrawl.store import Store, feeds, pings, sites
 from kuhcrawl.urls import rules
@@ -92,7 +93,9 @@ def _store_delivery(store: Store, feed: FeedRecord, body: bytes, content_type: s
     if not feed.get("error"):  # After an error robots.txt may have closed the feed, which only a poll finds out.
         with suppress(Refused):
             pages = polls.record_push(store, feed, body, content_type)
-            pings.add(store, {url: "page" for url in pages if not rules.refusal(url)})
+            logins = Logins(store)
+            allowed = (url for url in pages if not (rules.refusal(url) or logins.is_foreign(url, feed["url"])))
+            pings.add(store, dict.fromkeys(allowed, "page"))
             return
     pings.add(store, {feed["url"]: "feed"})
 

@@ -1,34 +1,60 @@
 """What an announcement asks to have fetched, and when a ping is tried again."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 
 from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.errors import Refused
 from kuhcrawl.feeds import discovery
+from kuhcrawl.feeds.triage import Announcement, triage
 from kuhcrawl.frontier import signals
 from kuhcrawl.model.feeds import PingKind, PingRecord
-from kuhcrawl.store import Store, feeds, pings, sites
+from kuhcrawl.store import Store, pings, sites
 
 FEEDS_PER_PING = 5
 MAX_PER_SITE = 20_000
 MAX_WAITING = 500_000
+MAX_SUGGESTIONS = 10_000
 MAX_REST_SECONDS = 60
 MAX_TRIES = 20  # The waits double from 5 seconds up to 6 hours, so this is about two days.
 REMEMBER = timedelta(minutes=10)
 REALTIME_FOR = timedelta(days=7)
 
 
-def accept(store: Store, announced: list[str], *, find_feeds: bool = True) -> None:
+def accept(store: Store, announced: list[str], *, find_feeds: bool = True) -> list[Announcement]:
+    """Serve what the engine has, and let the other sites wait for an editor. Raises Refused("busy")."""
+    judged = triage(store, announced)
+    serve(store, judged, find_feeds=find_feeds)
+    unknown = {urls.site(url): url for url, verdict in reversed(judged) if verdict == "unknown"}
+    for url in unknown.values():
+        suggest(store, url, anew=False)  # A blog pings with each post, and must not come back once it is dismissed.
+    return judged
+
+
+def serve(store: Store, judged: list[Announcement], *, find_feeds: bool = True) -> None:
     """Keep the URLs until they are fetched, and move their sites to the realtime track. Raises Refused("busy")."""
-    names = {urls.site(url) for url in announced}
-    names -= sites.blocked(store, names)
+    if not (names := {urls.site(each.url) for each in judged if each.is_served}):
+        return
     site_is_full = any(pings.count_of_site(store, name, MAX_PER_SITE) >= MAX_PER_SITE for name in names)
     if site_is_full or pings.count(store) >= MAX_WAITING:
         raise Refused("busy", "Too many announcements are waiting. Try again in an hour.")
-    pings.add(store, _wanted(store, [url for url in announced if urls.site(url) in names], find_feeds))
+    pings.add(store, _wanted(store, judged, find_feeds))
     sites.set_realtime(store, names, pinged_until=now() + REALTIME_FOR)
     signals.send(store, "ping")
+
+
+def suggest(store: Store, url: str, *, anew: bool) -> None:
+    """Put the site on the editors' list; with `anew` also if they have dismissed it. Raises Refused("busy")."""
+    if pings.count_submissions(store) >= MAX_SUGGESTIONS:
+        raise Refused("busy", "Too many sites are waiting for an editor. Try again in a few days.")
+    pings.add_submission(store, url, anew=anew)
+
+
+def follow_up(store: Store, leads: Mapping[str, PingKind]) -> None:
+    """Look for a pinged page's feeds in these places, as far as a ping could have asked for them itself."""
+    judged = zip(leads, triage(store, list(leads)), strict=True)
+    pings.add(store, {url: leads[url] for url, each in judged if each.verdict in ("feed", "page")})
 
 
 def offer(store: Store, limit: int) -> list[PingRecord]:
@@ -58,16 +84,13 @@ def failed(store: Store, ping: PingRecord) -> None:
         pings.update(store, [(ping, {"due": now() + wait, "tries": ping["tries"] + 1})])
 
 
-def _wanted(store: Store, announced: list[str], find_feeds: bool) -> dict[str, PingKind]:
+def _wanted(store: Store, judged: list[Announcement], find_feeds: bool) -> dict[str, PingKind]:
     """An announcement that names a known feed needs no search for others."""
-    known = feeds.find(store, map(urls.key, announced), {"url": 1, "aliases": 1, "state": 1})
-    known = {key: feed for key, feed in known.items() if feed["state"] != "not_a_feed"}
-    named = {url: known[urls.key(url)] for url in announced if urls.key(url) in known}
-    wanted: dict[str, PingKind] = {feed["url"]: "feed" for feed in named.values()}
-    for url in announced:
-        if find_feeds and not named:
-            wanted[url] = "any"
-            wanted |= {feed["url"]: "feed" for feed in discovery.of_page(store, url, FEEDS_PER_PING)}
-        elif url not in named:
-            wanted[url] = "page"
+    wanted: dict[str, PingKind] = {url: "feed" for url, verdict in judged if verdict == "feed"}
+    names_feed = bool(wanted)
+    searches = find_feeds and not names_feed
+    wanted |= {url: "any" if searches else "page" for url, verdict in judged if verdict == "page"}
+    near = [url for url, verdict in judged if verdict == "site_feeds" or (verdict == "page" and searches)]
+    for url in () if names_feed else near[:FEEDS_PER_PING]:
+        wanted |= {feed["url"]: "feed" for feed in discovery.of_page(store, url, FEEDS_PER_PING)}
     return wanted

@@ -87,10 +87,11 @@ def _collection(store: Store) -> Collection[PingRecord]:
     return cast("Collection[PingRecord]", store.db.pings)
 
 
-def add_submission(store: Store, url: str) -> None:
-    """A site that is not waiting starts to wait anew, whatever became of its earlier suggestions."""
+def add_submission(store: Store, url: str, *, anew: bool = True) -> None:
+    """With `anew`, a site that is not waiting starts to wait again, whatever became of its earlier suggestions."""
     site = urls.site(url)
-    store.db.submissions.delete_one({"_id": site, "state": {"$ne": "waiting"}})
+    if anew:
+        store.db.submissions.delete_one({"_id": site, "state": {"$ne": "waiting"}})
     change = {"$inc": {"count": 1}, "$setOnInsert": {"url": url, "state": "waiting", "at": now()}}
     store.db.submissions.update_one({"_id": site}, change, upsert=True)
 

@@ -4,18 +4,23 @@ import signal
 import socket
 import sys
 import threading
+from contextlib import suppress
+from dataclasses import replace
 
 import uvicorn
+from fastapi import FastAPI
 
+from kuhcrawl.errors import Unreachable
 from kuhcrawl.moderation import logins
 from kuhcrawl.net.listening import listen
 from kuhcrawl.search.index.background import BackgroundIndexer
 from kuhcrawl.search.rerank import loading
-from kuhcrawl.store import Store
+from kuhcrawl.store import Store, reaching_mongo, safety
 from kuhcrawl.terminal import say, show
 from kuhcrawl.web.app import create_app
 
 _GRACE_SECONDS = 5
+_SAFETY_SECONDS = 2
 # After each answer from a server, a search waits this long for the interpreter if the indexer has it. Python's own
 # 5 ms add up to more than the search itself.
 _SWITCH_SECONDS = 0.0002
@@ -46,6 +51,7 @@ def serve(store: Store, port: int, stop_event: threading.Event | None = None) ->
         indexing = threading.Thread(target=indexer.run, args=(stop,), name="indexer", daemon=True)
         if config.rerank:
             loading.start_loading(config)
+        threading.Thread(target=_follow_safety, args=(app, stop), name="safety", daemon=True).start()
         web.start()
         indexing.start()
         while web.is_alive() and not stop.wait(0.5):
@@ -55,6 +61,15 @@ def serve(store: Store, port: int, stop_event: threading.Event | None = None) ->
         web.join()
         indexer.interrupt()
         indexing.join(_GRACE_SECONDS)
+
+
+def _follow_safety(app: FastAPI, stop: threading.Event) -> None:
+    """When another process makes the database stricter, this one follows. It gets looser only by a restart."""
+    while not stop.wait(_SAFETY_SECONDS):
+        store: Store = app.state.store
+        with suppress(Unreachable), reaching_mongo():
+            if (config := safety.tightened(store.db, store.config)) != store.config:
+                app.state.store = replace(store, config=config)
 
 
 def _print_address(store: Store, listener: socket.socket) -> None:

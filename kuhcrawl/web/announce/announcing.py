@@ -6,9 +6,12 @@ from fastapi import Request
 
 from kuhcrawl import urls
 from kuhcrawl.errors import BadInput, Refused
+from kuhcrawl.feeds.triage import Announcement
 from kuhcrawl.store import Store
 from kuhcrawl.urls.rules import MAX_URL_LENGTH
 from kuhcrawl.web.guard import RateLimit, client
+
+FOR_AN_EDITOR = "This search does not have the site yet. Nothing is fetched until an editor has approved it."
 
 
 def address(text: str) -> str:
@@ -29,6 +32,12 @@ def admit(request: Request) -> Store:
     return store
 
 
+def require_wanted(judged: list[Announcement]) -> None:
+    """One message stands for all causes, which are the operator's own business."""
+    if all(each.verdict == "refused" for each in judged):
+        raise Refused("unwanted", "This search does not list this address.")
+
+
 async def read_body(request: Request, max_bytes: int) -> bytes:
     """Raises Refused as soon as the body is known to be too large."""
     body, declared = bytearray(), int(request.headers.get("content-length", 0))
@@ -45,4 +54,4 @@ async def read_body(request: Request, max_bytes: int) -> bytes:
 def status(error: BadInput | Refused) -> int:
     """The HTTP status for an announcement that is turned down."""
     reason = error.reason if isinstance(error, Refused) else ""
-    return {"busy": 429, "too_large": 413, "wrong_key": 403, "wrong_host": 422}.get(reason, 400)
+    return {"busy": 429, "too_large": 413, "wrong_key": 403, "unwanted": 403, "wrong_host": 422}.get(reason, 400)

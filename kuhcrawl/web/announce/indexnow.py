@@ -13,9 +13,10 @@ from kuhcrawl import charset, urls
 from kuhcrawl.cache import Recent
 from kuhcrawl.errors import BadInput, Refused
 from kuhcrawl.feeds import pings
+from kuhcrawl.feeds.triage import Announcement, triage
 from kuhcrawl.frontier import single
 from kuhcrawl.store import Store
-from kuhcrawl.web.announce.announcing import address, admit, read_body, status
+from kuhcrawl.web.announce.announcing import FOR_AN_EDITOR, address, admit, read_body, require_wanted, status
 
 MAX_URLS = 10_000
 MAX_BYTES = 4 * 1024 * 1024
@@ -32,10 +33,12 @@ async def indexnow(request: Request) -> Response:
     try:
         store = admit(request)
         given = await _submission(request)
-        await run_in_threadpool(_accept, store, *given)
+        judged = await run_in_threadpool(_accept, store, *given)
     except (BadInput, Refused) as error:
         return JSONResponse({"error": str(error)}, status(error))
-    return JSONResponse({"accepted": len(given[0])})
+    if accepted := sum(each.is_served for each in judged):
+        return JSONResponse({"accepted": accepted})
+    return JSONResponse({"accepted": 0, "message": FOR_AN_EDITOR}, 202)
 
 
 async def _submission(request: Request) -> tuple[list[str], str, str, str]:
@@ -54,7 +57,7 @@ async def _submission(request: Request) -> tuple[list[str], str, str, str]:
     raise BadInput(f"Give url and key, or POST JSON with host, key and a urlList of up to {MAX_URLS:,} URLs.")
 
 
-def _accept(store: Store, listed: list[str], key: str, location: str, host: str) -> None:
+def _accept(store: Store, listed: list[str], key: str, location: str, host: str) -> list[Announcement]:
     announced = [address(url) for url in listed]
     if not re.fullmatch(r"[A-Za-z0-9-]{8,128}", key):
         raise Refused("wrong_host", "A key has 8 to 128 letters, digits or dashes.")
@@ -63,10 +66,13 @@ def _accept(store: Store, listed: list[str], key: str, location: str, host: str)
     same_host = not host or urls.keys.bare(urls.host(address(host))) == urls.keys.bare(urls.host(key_url))
     if not same_host or not all(urls.key(url).startswith(folder) for url in announced):
         raise Refused("wrong_host", "All URLs must be on the given host, in or below the folder of the key file.")
-    if (_proven.get((key_url, key)) or 0) < time.monotonic():
+    judged = triage(store, announced)
+    require_wanted(judged)
+    is_proven = (_proven.get((key_url, key)) or 0) > time.monotonic()
+    if not is_proven and any(each.is_served for each in judged):  # From an unknown site not even the key is fetched.
         _check_key(store, key, key_url)
         _proven[key_url, key] = time.monotonic() + TRUST_SECONDS
-    pings.accept(store, announced, find_feeds=False)
+    return pings.accept(store, announced, find_feeds=False)
 
 
 def _check_key(store: Store, key: str, key_url: str) -> None:

@@ -15,7 +15,7 @@ from kuhcrawl.errors import BadInput, Refused
 from kuhcrawl.feeds import pings
 from kuhcrawl.store import Store
 from kuhcrawl.web.announce import indexnow, websub
-from kuhcrawl.web.announce.announcing import address, admit, read_body, status
+from kuhcrawl.web.announce.announcing import FOR_AN_EDITOR, address, admit, read_body, require_wanted, status
 
 MAX_BYTES = 16 * 1024
 METHODS = ("weblogUpdates.ping", "weblogUpdates.extendedPing")
@@ -28,28 +28,30 @@ router.include_router(indexnow.router)
 router.include_router(websub.router)
 
 
-def announce(store: Store, url: str) -> None:
-    """Accept a feed, a page or a bare domain from anyone. Raises BadInput, or Refused("busy")."""
-    pings.accept(store, [address(url)])
+def _announce(store: Store, announced: list[str]) -> dict[str, Any]:
+    """The answer to a ping, which says what will really happen. Raises Refused."""
+    judged = pings.accept(store, announced)
+    require_wanted(judged)
+    is_served = any(each.is_served for each in judged)
+    return {"flerror": False, "message": THANKS if is_served else f"{THANKS} {FOR_AN_EDITOR}"}
 
 
 @router.get("/ping", summary="Announce a feed, a page or a domain")
 def plain_ping(request: Request, url: str = "") -> Response:
     try:
-        announce(admit(request), url)
+        return JSONResponse(_announce(admit(request), [address(url)]))
     except (BadInput, Refused) as error:
         retry = {"Retry-After": "60"} if status(error) == 429 else None
         return JSONResponse({"flerror": True, "message": str(error)}, status(error), retry)
-    return JSONResponse({"flerror": False, "message": THANKS})
 
 
 @router.post("/ping", summary="XML-RPC: weblogUpdates.ping and weblogUpdates.extendedPing")
 async def rpc_ping(request: Request) -> Response:
-    answer: xmlrpc.client.Fault | tuple[dict[str, Any]] = ({"flerror": False, "message": THANKS},)
+    answer: xmlrpc.client.Fault | tuple[dict[str, Any]]
     try:
         store = admit(request)
         announced = _read_call(await read_body(request, MAX_BYTES), request.headers.get("content-type", ""))
-        await run_in_threadpool(pings.accept, store, announced)
+        answer = (await run_in_threadpool(_announce, store, announced),)
     except xmlrpc.client.Fault as fault:
         answer = fault
     except (BadInput, Refused) as error:

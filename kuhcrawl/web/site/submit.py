@@ -8,10 +8,12 @@ from starlette.datastructures import FormData
 
 from kuhcrawl import urls
 from kuhcrawl.errors import BadInput, Refused
+from kuhcrawl.feeds import pings
+from kuhcrawl.feeds.triage import triage
 from kuhcrawl.net.addresses import HostsFile, is_private, literal
 from kuhcrawl.search.query import lookup
-from kuhcrawl.store import Store, feeds, pings, sites
-from kuhcrawl.web.announce import announcing, push
+from kuhcrawl.store import Store, feeds, sites
+from kuhcrawl.web.announce import announcing
 from kuhcrawl.web.guard import read_form
 from kuhcrawl.web.rendering import render
 
@@ -63,17 +65,20 @@ def _address(typed: str) -> str:
 def _take(store: Store, url: str) -> str:
     """Queue the address if it may be, and return the word for what has happened."""
     config = store.config
-    site, host = urls.site(url), urls.host(url)
+    host = urls.host(url)
     # A name that leads to a private address is stopped when it is fetched.
     if is_private(literal(host) or host) and not config.allow_private and not HostsFile(config.hosts_file).get(host):
         return "private"
-    if sites.blocked(store, [site]):
+    [judged] = triage(store, [url])
+    if judged.verdict == "refused":
         return "refused"
-    same_feeds = feeds.find(store, [urls.key(url)]).values()
-    known = lookup(store, url) or any(feed["state"] == "live" for feed in same_feeds)
-    push.announce(store, url)
-    if not sites.get(store, [site]).get(site, {}).get("approved"):
-        pings.add_submission(store, url)
-        if config.admission == "approved":
-            return "review"
+    key = urls.key(url)
+    known = lookup(store, url) or any(feed["state"] == "live" for feed in feeds.find(store, [key]).values())
+    pings.serve(store, [judged])
+    is_approved = sites.rules(store, [key]).at(key).get("approved")
+    if judged.verdict in ("unknown", "site_feeds") or (config.admission == "approved" and not is_approved):
+        pings.suggest(store, url, anew=True)
+        return "review"
+    if config.open_pings and not is_approved:  # The editors may want to block what has come in like this.
+        pings.suggest(store, url, anew=True)
     return "known" if known else "queued"

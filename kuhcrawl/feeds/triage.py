@@ -1,0 +1,72 @@
+"""Anybody can announce any address. This decides what, if anything, is fetched for it."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from kuhcrawl import urls
+from kuhcrawl.frontier.rulebook import Rulebook
+from kuhcrawl.model.feeds import FeedRecord
+from kuhcrawl.model.pages import PageRecord
+from kuhcrawl.net.addresses import HostsFile
+from kuhcrawl.store import Store, coverages, feeds, pages, sources
+from kuhcrawl.urls import rules
+
+Verdict = Literal[
+    "feed",  # It is a known feed, which is polled.
+    "page",  # It is fetched.
+    "site_feeds",  # It is not fetched, but the known feeds of its site are polled.
+    "unknown",  # Its site waits for an editor.
+    "refused",
+]
+
+
+class Announcement(NamedTuple):
+    url: str  # A known feed, and a page behind a login, go by their stored address.
+    verdict: Verdict
+
+    @property
+    def is_served(self) -> bool:
+        return self.verdict not in ("unknown", "refused")
+
+
+def triage(store: Store, announced: Sequence[str]) -> list[Announcement]:
+    """One verdict for each address, in their order."""
+    return list(map(_Triage(store, announced).judge, announced))
+
+
+class _Triage:
+    """What the engine has of some addresses."""
+
+    def __init__(self, store: Store, announced: Sequence[str]) -> None:
+        config = self._config = store.config
+        keys, names = list(map(urls.key, announced)), set(map(urls.site, announced))
+        self._patterns = rules.Patterns(config.tlds, config.include, config.exclude)
+        self._rulebook = Rulebook(store, HostsFile(""))
+        self._rulebook.load(announced)
+        self._feeds: dict[str, FeedRecord] = feeds.find(store, keys, {"url": 1, "aliases": 1, "state": 1})
+        self._pages: dict[str, PageRecord] = pages.find(store, keys, ["url"])
+        self._covered = coverages.reaching(store, announced)
+        self._of_partners = sources.owning(store, names)
+        self._with_feeds = {name for name in names if feeds.of_site(store, name, limit=1)}
+
+    def judge(self, url: str) -> Announcement:
+        rulebook, key = self._rulebook, urls.key(url)
+        if rulebook.refusal(url, patterns=False) or rulebook.exclusion(url):
+            return Announcement(url, "refused")
+        if (feed := self._feeds.get(key)) and feed["state"] != "not_a_feed":
+            return Announcement(feed["url"], "feed")
+        is_behind_login = rulebook.logins.guards(rulebook.fold(url))
+        if is_behind_login and key in self._pages:
+            return Announcement(self._pages[key]["url"], "page")
+        is_off_limits = is_behind_login or rulebook.refusal(url) or self._patterns.refusal(url)
+        if not is_off_limits and (self._config.open_pings or self._is_ours(url)):
+            return Announcement(url, "page")
+        if urls.site(url) in self._with_feeds:
+            return Announcement(url, "site_feeds")
+        return Announcement(url, "refused" if is_off_limits else "unknown")
+
+    def _is_ours(self, url: str) -> bool:
+        is_approved = self._rulebook.at(url).get("approved", False)
+        return (
+            is_approved or url in self._covered or urls.key(url) in self._pages or urls.site(url) in self._of_partners
+        )
