@@ -150,6 +150,7 @@ class Processes:
         self.commands = {f"worker{number}": drill for number in range(1, workers + 1)}
         self.commands |= {"feeds": ["crawl", "feeds", "-a", "stay=1"], "web": ["serve", "--port", str(port)]}
         settings = asdict(store.servers) | {"delay": DELAY, "timeout_seconds": TIMEOUT, "max_body_bytes": MAX_BODY}
+        settings["open_pings"] = 1
         self.environment = os.environ | {f"KUHCRAWL_{name.upper()}": str(value) for name, value in settings.items()}
         self.logs, self.running, self.drilled = store.config.home / "logs", {}, False
 

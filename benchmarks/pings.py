@@ -33,6 +33,7 @@ def main():
     port = free_port()
     with scratch_store() as store, Blogs(CRAWLED_BLOGS + samples).serving() as blogs:
         os.environ.update(KUHCRAWL_DELAY=str(DELAY), KUHCRAWL_TIMETABLE="off", KUHCRAWL_RATE_LIMIT="0")
+        os.environ["KUHCRAWL_OPEN_PINGS"] = "1"
         prose.store_pages(store, prose.filler(INDEXED_BEFORE))
         indexer.rebuild(store)
         seeds, more = store.config.home / "seeds", queued // 2  # So that it is still that many at the end.

@@ -14,7 +14,7 @@ from kuhcrawl.extract.feed import is_feed
 from kuhcrawl.extract.page import read_page
 from kuhcrawl.feeds import discovery, entries, pings, polls, tracks
 from kuhcrawl.feeds.hubs import Subscriber
-from kuhcrawl.feeds.triage import triage
+from kuhcrawl.feeds.triage import entry_pages, triage
 from kuhcrawl.ingest import pictures
 from kuhcrawl.model import Document
 from kuhcrawl.model.extracted import FeedLink
@@ -23,7 +23,6 @@ from kuhcrawl.policy import pace, polling
 from kuhcrawl.policy.feeds import category
 from kuhcrawl.store import changes, feeds
 from kuhcrawl.store import pings as stored_pings
-from kuhcrawl.urls import rules
 from kuhcrawl.visit import Task, Visit
 
 BATCH = 1000
@@ -91,10 +90,9 @@ class FeedsSpider(FrontierSpider):
                 self._take_announced(visit)
         entries.follow_redirects(self.store, [visit for visit in visits if visit.task.kind == "page"])
         changes.hurry(self.store, [visit.key for visit in visits if "ping" in visit.task.data and visit.page])
-        return [Task(url, urgent=poll.task.urgent) for url, poll in outcome.pages if self._may_fetch(url, poll)]
-
-    def _may_fetch(self, url: str, poll: Visit) -> bool:
-        return not (rules.refusal(url) or self.worker.logins.is_foreign(url, poll.url))
+        named_by = dict(outcome.pages)
+        allowed = entry_pages(self.store, self.worker.logins, {url: poll.url for url, poll in named_by.items()})
+        return [Task(url, urgent=named_by[url].task.urgent) for url in allowed]
 
     def _take_announced(self, visit: Visit) -> None:
         """The operator has named a site, and means its feeds."""

@@ -12,11 +12,11 @@ from xxhash import xxh3_128_hexdigest
 from kuhcrawl.clock import now
 from kuhcrawl.errors import Refused
 from kuhcrawl.feeds import polls
+from kuhcrawl.feeds.triage import entry_pages
 from kuhcrawl.frontier import signals, single
 from kuhcrawl.frontier.logins import Logins
 from kuhcrawl.model.feeds import FeedRecord, Subscription
 from kuhcrawl.store import Store, feeds, pings, sites
-from kuhcrawl.urls import rules
 
 AT_ONCE = 4
 ASK_AGAIN = timedelta(hours=6)  # A request that the hub does not confirm is repeated after this time.
@@ -93,8 +93,7 @@ def _store_delivery(store: Store, feed: FeedRecord, body: bytes, content_type: s
     if not feed.get("error"):  # After an error robots.txt may have closed the feed, which only a poll finds out.
         with suppress(Refused):
             pages = polls.record_push(store, feed, body, content_type)
-            logins = Logins(store)
-            allowed = (url for url in pages if not (rules.refusal(url) or logins.is_foreign(url, feed["url"])))
+            allowed = entry_pages(store, Logins(store), dict.fromkeys(pages, feed["url"]))
             pings.add(store, dict.fromkeys(allowed, "page"))
             return
     pings.add(store, {feed["url"]: "feed"})

@@ -1,9 +1,10 @@
-"""Anybody can announce any address. This decides what, if anything, is fetched for it."""
+"""Anybody can announce any address, by a ping or in a feed. This decides what, if anything, is fetched for it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from kuhcrawl import urls
+from kuhcrawl.frontier.logins import Logins
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.model.feeds import FeedRecord
 from kuhcrawl.model.pages import PageRecord
@@ -34,6 +35,22 @@ def triage(store: Store, announced: Sequence[str]) -> list[Announcement]:
     return list(map(_Triage(store, announced).judge, announced))
 
 
+def entry_pages(store: Store, logins: Logins, named: Mapping[str, str]) -> list[str]:
+    """Those pages of new entries that may be fetched. Each comes with the URL of the feed that names it."""
+    left_out = _left_out(store, list(named))
+    return [
+        url
+        for url, feed_url in named.items()
+        if not (url in left_out or rules.refusal(url) or logins.is_foreign(url, feed_url))
+    ]
+
+
+def _left_out(store: Store, addresses: Sequence[str]) -> set[str]:
+    """Those of the URLs that lie in a coverage whose patterns do not want them."""
+    found = coverages.around(store, map(urls.key, addresses))
+    return {url for url in addresses if found.owner(urls.key(url)) and not found.reaching(url)}
+
+
 class _Triage:
     """What the engine has of some addresses."""
 
@@ -46,6 +63,7 @@ class _Triage:
         self._feeds: dict[str, FeedRecord] = feeds.find(store, keys, {"url": 1, "aliases": 1, "state": 1})
         self._pages: dict[str, PageRecord] = pages.find(store, keys, ["url"])
         self._covered = coverages.reaching(store, announced)
+        self._left_out = _left_out(store, announced)
         self._of_partners = sources.owning(store, names)
         self._with_feeds = {name for name in names if feeds.of_site(store, name, limit=1)}
 
@@ -58,12 +76,17 @@ class _Triage:
         is_behind_login = rulebook.logins.guards(rulebook.fold(url))
         if is_behind_login and key in self._pages:
             return Announcement(self._pages[key]["url"], "page")
-        is_off_limits = is_behind_login or rulebook.refusal(url) or self._patterns.refusal(url)
+        is_off_limits = is_behind_login or self._is_left_out(url)
         if not is_off_limits and (self._config.open_pings or self._is_ours(url)):
             return Announcement(url, "page")
         if urls.site(url) in self._with_feeds:
             return Announcement(url, "site_feeds")
         return Announcement(url, "refused" if is_off_limits else "unknown")
+
+    def _is_left_out(self, url: str) -> bool:
+        """A coverage's own patterns take the place of the settings'."""
+        by_settings = url not in self._covered and self._patterns.refusal(url)
+        return bool(by_settings or url in self._left_out or self._rulebook.refusal(url))
 
     def _is_ours(self, url: str) -> bool:
         is_approved = self._rulebook.at(url).get("approved", False)

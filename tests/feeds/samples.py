@@ -1,6 +1,7 @@
 """Feeds for the tests, and a poll without a network."""
 
 import secrets
+from dataclasses import replace
 from datetime import timedelta
 from email.utils import format_datetime
 
@@ -46,3 +47,7 @@ def states(store):
 
 def track(store, site):
     return store.db.sites.find_one({"_id": site})["track"]
+
+
+def open_to_pings(store):
+    return replace(store, config=replace(store.config, open_pings=True))

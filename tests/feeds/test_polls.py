@@ -13,7 +13,7 @@ from kuhcrawl.search.index import indexer
 from kuhcrawl.store import changes, feeds
 from kuhcrawl.store import pings as stored_pings
 from kuhcrawl.visit import Task, Visit
-from tests.feeds.samples import feed, item, poll, posts, rss, states, track
+from tests.feeds.samples import feed, item, open_to_pings, poll, posts, rss, states, track
 
 A, B = "http://a.example", "http://b.example"
 FEED = f"{A}/feed"
@@ -250,7 +250,7 @@ def test_history_sets_the_interval_and_the_track(store):
 
 
 def test_a_ping_alone_does_not_keep_a_site_on_realtime(store):
-    pings.accept(store, [f"{A}/"])
+    pings.accept(open_to_pings(store), [f"{A}/"])
     tracks.reassign(store, ["a.example"])
     assert track(store, "a.example") == "realtime"
     store.db.sites.update_many({}, {"$set": {"pinged_until": now()}})
@@ -261,9 +261,9 @@ def test_a_ping_alone_does_not_keep_a_site_on_realtime(store):
 
 def test_a_ping_during_a_fetch_gets_its_own_fetch(store):
     for _ in range(5):
-        pings.accept(store, [f"{A}/"])
+        pings.accept(open_to_pings(store), [f"{A}/"])
     [ping] = pings.offer(store, 10)
-    pings.accept(store, [f"{A}/"])
+    pings.accept(open_to_pings(store), [f"{A}/"])
     pings.served(store, ping, fruitful=True)
     [again] = stored_pings.waiting(store)
     pings.failed(store, again)

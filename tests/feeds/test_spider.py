@@ -7,7 +7,7 @@ from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.store.pings import waiting
 from tests.conftest import crawl_command
-from tests.feeds.samples import feed, item, posts, rss, states, track
+from tests.feeds.samples import feed, item, open_to_pings, posts, rss, states, track
 from tests.loopback import Reply, html, redirect
 from tests.waiting import until
 
@@ -68,9 +68,9 @@ def test_a_ping_finds_the_feeds_whatever_it_carries(store, web, crawl):
     down = blog("down", {"/": Reply(status=500)})
     private = f"http://127.0.0.1:{down.port}/news.rss"  # Our own test server, by an address that nobody has allowed.
     for url in (*pinged, closed.url("/news.rss"), down.url(), private):
-        pings.accept(store, [url])
+        pings.accept(open_to_pings(store), [url])
     assert track(store, "silent.example") == "realtime"
-    crawl("feeds")
+    crawl("feeds", env={"KUHCRAWL_OPEN_PINGS": "1"})
     assert states(store) == {url[: url.index("/", 8)] + path: "live" for url, path in pinged.items()}
     assert store.db.entries.count_documents({}) == store.db.pages.count_documents({"url": {"$regex": "post$"}}) == 4
     assert not closed.fetched and not [hit for hit in web.hits if hit.host == "127.0.0.1"]
@@ -129,8 +129,8 @@ def test_opml_goes_in_and_out(store, cli, tmp_path):
 def test_junk_pings_leave_nothing_that_does_not_expire(store, web, crawl):
     site = web.site("a.example", {"/robots.txt": "User-agent: *\nDisallow: /closed"})
     for url in (site.url("/nothing"), site.url("/closed"), "http://nobody.example/"):
-        pings.accept(store, [url])
-    crawl("feeds")
+        pings.accept(open_to_pings(store), [url])
+    crawl("feeds", env={"KUHCRAWL_OPEN_PINGS": "1"})
     store.db.sites.update_many({}, {"$set": {"pinged_until": now()}})
     tracks.expire_pings(store)
     for name in set(store.db.list_collection_names()) - {"meta", "runs"}:

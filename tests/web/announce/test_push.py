@@ -45,7 +45,7 @@ def answers(url):
 
 @pytest.fixture
 def base(store):
-    with serving(store) as url:
+    with serving(store, open_pings=True) as url:
         yield url
 
 
@@ -63,8 +63,9 @@ def test_pings_are_kept_coalesced_and_move_the_site(store, base):
     rpc = xmlrpc.client.ServerProxy(f"{base}/ping").weblogUpdates
     assert rpc.ping("Bär", "http://known.example/")["flerror"] is False
     assert rpc.extendedPing("B", "http://b.example/", "", "http://b.example/rss", "a|b")["flerror"] is False
-    for url in ("c.example", "https://www.c.example/?utm_source=x", "c.example", "blocked.example"):
+    for url in ("c.example", "https://www.c.example/?utm_source=x", "c.example"):
         assert requests.get(f"{base}/ping", {"url": url}).ok
+    assert requests.get(f"{base}/ping", {"url": "blocked.example"}).status_code == 403
     assert waiting(store) == {
         "http://known.example/": "any", "http://known.example/feed": "feed",
         "http://b.example/": "any", "http://b.example/rss": "any", "http://c.example/": "any",
@@ -103,7 +104,7 @@ def test_malformed_pings_get_the_protocols_own_error(store, base):
 
 def test_pings_are_limited_per_client_and_per_site(store, monkeypatch):
     monkeypatch.setattr(pings, "MAX_PER_SITE", 3)
-    with serving(store, rate_limit=300) as base:
+    with serving(store, rate_limit=300, open_pings=True) as base:
         same_site = [requests.get(f"{base}/ping", {"url": f"a.example/{n}"}).status_code for n in range(5)]
         many_sites = [requests.get(f"{base}/ping", {"url": f"{n}.example"}).status_code for n in range(60)]
     assert same_site == [200, 200, 200, 429, 429]
@@ -128,7 +129,7 @@ def test_indexnow_checks_the_key(store, web, base):
 
 
 def test_a_ping_is_no_way_round_admission(store):
-    store = replace(store, config=replace(store.config, admission="approved"))
+    store = replace(store, config=replace(store.config, admission="approved", open_pings=True))
     sites.set_rules(store, "good.example", {"approved": True})
     pings.accept(store, ["http://bad.example/feed"])
     poll(
@@ -183,3 +184,21 @@ def test_the_resident_worker_serves_pings_and_websub(store, web, base, spawn):
         (callback, {"hub.mode": "unsubscribe"}),
     ):
         assert requests.get(url, check | change).status_code == 404
+
+
+def test_by_default_nothing_is_fetched_from_an_unknown_site(store, web):
+    sites_by_way = {way: web.site(f"{way}.example", {f"/{KEY}.txt": KEY}) for way in ("ping", "indexnow", "submit")}
+    with serving(store) as base:
+        answers = [
+            requests.request(
+                "POST" if way == "submit" else "GET", f"{base}/{way}", params={"url": site.url(), "key": KEY}
+            )
+            for way, site in sites_by_way.items()
+        ]
+    assert [(answer.status_code, "editor" in answer.text) for answer in answers] == [
+        (200, True),
+        (202, True),
+        (200, True),
+    ]
+    assert stored_pings.count_submissions(store) == 3
+    assert not waiting(store) and not web.hits

@@ -74,8 +74,8 @@ def test_a_suggested_site_goes_from_the_form_to_a_search_result(web, store, craw
     blog = web.site("newts.example", {"/": html("Newt news", "All about newts.", head=announcement)})
     blog["/feed"] = rss(item(blog.url("/axolotl"), "The axolotl", "It never grows up."))
     blog["/axolotl"] = html("The axolotl", "It never grows up, and keeps its gills.")
-    site = open_site()
+    site = open_site(open_pings=True)
     assert blog.url() in site.post("/submit", data={"url": blog.url()}).page.css_first("[role=status]").text()
-    crawl("feeds")
+    crawl("feeds", env={"KUHCRAWL_OPEN_PINGS": "1"})
     assert site.titles("/search?q=newts") == ["Newt news"]
     assert site.titles("/search?q=gills") == ["The axolotl"]

@@ -129,7 +129,7 @@ def test_other_bots_are_kept_off_the_results_and_ours_off_the_whole_site(open_si
 
 def test_the_submit_form_says_what_will_really_happen(open_site, store, content):
     sites.block(store, "bad.example")
-    site, curated = open_site(), open_site(admission="approved")
+    site, curated = open_site(open_pings=True), open_site(admission="approved", open_pings=True)
     for visitor, url, status, words in (
         (site, "new.example", 200, "cannot promise"),
         (site, "http://pond1.example/", 200, "know this address already"),
