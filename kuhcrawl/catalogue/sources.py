@@ -3,12 +3,13 @@
 import difflib
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from urllib.parse import unquote
 
 from kuhcrawl import urls
 from kuhcrawl.catalogue import summaries, tags
 from kuhcrawl.clock import now
-from kuhcrawl.errors import BadInput, EditorError
+from kuhcrawl.errors import BadInput, EditorError, Unreachable
 from kuhcrawl.extract.catalogue.icon import check_icon
 from kuhcrawl.extract.listing import tidy
 from kuhcrawl.model.catalogue import SourceRecord, SourceSecrets
@@ -97,7 +98,6 @@ def demote(store: Store, name: str, demoted: bool = True) -> SourceRecord:
     source = require(store, name)
     sources.update(store, source["_id"], {"demoted": demoted})
     listings.touch_source(store, source["_id"])
-    catch_up(store)
     return source
 
 
@@ -116,8 +116,9 @@ def remove(store: Store, name: str) -> str:
 
 
 def make_searchable(store: Store, name: str) -> None:
-    """Return once the source's changes are searchable."""
-    catch_up(store)
+    """Return once the source's changes are searchable. If the index is out of reach, the log's entry says so."""
+    with suppress(Unreachable):
+        catch_up(store)
     listings.purge(store, name)
 
 

@@ -16,7 +16,6 @@ from kuhcrawl.extract.catalogue.terms import MAX_TERM, check_order, read_terms, 
 from kuhcrawl.extract.listing import fold, tidy
 from kuhcrawl.extract.vocabulary import Expansions
 from kuhcrawl.model.moderation import Change, Undo
-from kuhcrawl.search.index.indexer import catch_up
 from kuhcrawl.search.index.merge import merge
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.store import Store, changes, listings, topics
@@ -143,7 +142,6 @@ def _put_in_force(store: Store, before: Expansions, after: Expansions) -> int:
     topics.save(store, after)
     for keys in touched:
         changes.touch_keys(store, keys)
-    catch_up(store)
     return sum(map(len, touched))
 
 

@@ -11,19 +11,26 @@ if TYPE_CHECKING:
     from kuhcrawl.model.moderation import Change
     from kuhcrawl.store import Store
 
+_NOT_SEARCHABLE = "kuhcrawl.not_searchable"  # Set in the command's context once the index has failed it.
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def confirm(as_json: bool, message: str, **fields: object) -> None:
     """The result of a command that only changes something."""
+    if click.get_current_context().meta.get(_NOT_SEARCHABLE):
+        message, fields = f"{message} [saved, and not yet searchable]", fields | {"searchable": False}
     show(to_json({"message": message, **fields}) if as_json else message)
 
 
 def log(store: "Store", change: "Change") -> "Change":
-    """Enter a command's change in the editors' log, from where it can be undone."""
-    from kuhcrawl.store import audit
+    """Enter a command's change in the log, from where it can be undone, and make it searchable."""
+    from kuhcrawl.moderation import journal
 
-    audit.record(store, "", change)
+    notes = click.get_current_context().meta
+    if obstacle := journal.enter(store, "", change, wait=not notes.get(_NOT_SEARCHABLE)).obstacle:
+        notes[_NOT_SEARCHABLE] = True
+        say(f"Warning: the change is saved, and not yet searchable. It will be once indexing goes on. {obstacle}")
     return change
 
 

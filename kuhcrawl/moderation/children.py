@@ -12,7 +12,6 @@ from kuhcrawl.search.children import DEFAULT_WEIGHT
 from kuhcrawl.search.conditions import OneOf
 from kuhcrawl.search.engines.connection import live_index
 from kuhcrawl.search.engines.engine import EngineQuery
-from kuhcrawl.search.index import indexer
 from kuhcrawl.search.scope import Searcher
 from kuhcrawl.search.text import words
 from kuhcrawl.store import Store, word_lists
@@ -86,7 +85,6 @@ def set_list(store: Store, name: str, word_list: WordList | None) -> None:
         word_lists.put(store, word_list)
     else:
         word_lists.delete(store, name)
-    indexer.catch_up(store)
 
 
 def held(store: Store, reason: str, limit: int) -> tuple[int, list[SearchDocument]]:

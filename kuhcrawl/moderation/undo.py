@@ -6,7 +6,6 @@ from kuhcrawl.catalogue import log_entries, review, sources, synonyms, topics
 from kuhcrawl.errors import EditorError
 from kuhcrawl.model.moderation import Change
 from kuhcrawl.moderation import children, crawls, results, sites, spam
-from kuhcrawl.search.index import indexer
 from kuhcrawl.store import Store, audit
 from kuhcrawl.store import results as stored_results
 
@@ -42,6 +41,5 @@ def undo(store: Store, entry_id: str) -> Change:
     if audit.last_in_force(store, entry["subject"], way_back["step"]) != entry:
         raise EditorError("%(subject)s was changed again later. Undo that change first.", subject=entry["subject"])
     STEPS[way_back["step"]](store, **way_back["arguments"])
-    indexer.catch_up(store)
     audit.mark_undone(store, entry_id)
     return Change("undone", entry["subject"], fields={"action": entry["action"]})

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import click
 
-from kuhcrawl.cli.common import confirm, connect, in_words, json_option
+from kuhcrawl.cli.common import confirm, connect, in_words, json_option, log
 from kuhcrawl.model.moderation import Change, LogEntry
 from kuhcrawl.moderation.wording import ACTIONS, FIELDS
 from kuhcrawl.terminal import show, to_json
@@ -27,11 +27,9 @@ def log_command(limit: int, as_json: bool) -> None:
 def undo_command(entry_id: str, as_json: bool) -> None:
     """Take back a change. `kuhcrawl log` shows its ID."""
     from kuhcrawl.moderation.undo import undo
-    from kuhcrawl.store import audit
 
     store = connect()
-    change = undo(store, entry_id)
-    audit.record(store, "", change)
+    change = log(store, undo(store, entry_id))
     confirm(as_json, f"Undone: {ACTIONS[change.fields['action']]} {change.subject}".strip())
 
 

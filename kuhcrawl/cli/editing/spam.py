@@ -2,7 +2,7 @@
 
 import click
 
-from kuhcrawl.cli.common import connect, json_option
+from kuhcrawl.cli.common import connect, json_option, log
 from kuhcrawl.terminal import show, to_json
 
 
@@ -31,23 +31,18 @@ def _verdict_command(name: str, is_spam: bool | None, summary: str) -> None:
     def command(targets: tuple[str, ...], whole_site: bool, as_json: bool) -> None:
         from kuhcrawl import urls
         from kuhcrawl.moderation import spam
-        from kuhcrawl.search.index.indexer import catch_up
-        from kuhcrawl.store import audit
 
         for target in targets:  # One typing error should not leave half of them done.
             urls.parse_typed(target)
         store = connect()
-        try:
-            for target in targets:
-                outcome = spam.give(store, target, is_spam, whole_site or "/" not in target)
-                audit.record(store, "", outcome.change)
-                counts = {"target": outcome.change.subject, "stored": outcome.stored, "changed": outcome.changed}
-                line = "{changed:,} of {stored:,} stored pages changed." if outcome.stored else "no page is stored yet."
-                if outcome.change.action == "spam_marked_but_listed":
-                    line += " What partners list there stays; `kuhcrawl result hide` removes it."
-                show(to_json(counts) if as_json else f"{outcome.change.subject}: {line.format(**counts)}")
-        finally:
-            catch_up(store)
+        for target in targets:
+            outcome = spam.give(store, target, is_spam, whole_site or "/" not in target)
+            log(store, outcome.change)
+            counts = {"target": outcome.change.subject, "stored": outcome.stored, "changed": outcome.changed}
+            line = "{changed:,} of {stored:,} stored pages changed." if outcome.stored else "no page is stored yet."
+            if outcome.change.action == "spam_marked_but_listed":
+                line += " What partners list there stays; `kuhcrawl result hide` removes it."
+            show(to_json(counts) if as_json else f"{outcome.change.subject}: {line.format(**counts)}")
 
 
 _verdict_command("mark", True, "Call pages spam.")

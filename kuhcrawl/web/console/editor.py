@@ -1,6 +1,7 @@
 """What every console page starts from: a logged-in editor and, for a POST, a form that is proven to be theirs."""
 
 import hmac
+import logging
 import re
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -16,13 +17,15 @@ from kuhcrawl import urls
 from kuhcrawl.errors import BadInput, EditorError, KuhcrawlError
 from kuhcrawl.extract.catalogue import table
 from kuhcrawl.model.moderation import Change, Notice, Session
-from kuhcrawl.moderation import wording
+from kuhcrawl.moderation import journal, wording
 from kuhcrawl.policy import reasons
-from kuhcrawl.store import Store, audit, users
+from kuhcrawl.store import Store, users
 from kuhcrawl.web import languages
 from kuhcrawl.web.access import TheCaller, caller, csrf_token, to_login
 from kuhcrawl.web.guard import COOKIE, MAX_FORM_BYTES, read_form
 from kuhcrawl.web.rendering import TheStore, link, render
+
+logger = logging.getLogger(__name__)
 
 MAX_UPLOAD_BYTES = table.MAX_BYTES + MAX_FORM_BYTES
 _SECRET = ("csrf", "code", "password")
@@ -117,8 +120,11 @@ class Editor:
 
         The confirmation offers to undo the change if that can be done, and links to the address `see` if there is one.
         """
-        entry_id = audit.record(self.store, self.session["user"], change)
+        entry_id, obstacle = journal.enter(self.store, self.session["user"], change)
         notice = Notice(action=change.action, subject=change.subject, fields=change.fields, link=see)
+        if obstacle:
+            logger.warning("A change is not searchable yet: %s", obstacle)
+            notice["unsearchable"] = True
         if change.undo:
             notice["entry"] = entry_id
         users.set_notice(self.store, self.session, notice)

@@ -3,7 +3,6 @@
 from fastapi import APIRouter, Response
 
 from kuhcrawl.moderation import spam
-from kuhcrawl.search.index import indexer
 from kuhcrawl.store import spam as stored_spam
 from kuhcrawl.web.console.editor import LoggedIn
 
@@ -23,5 +22,4 @@ def verdict(editor: LoggedIn) -> Response:
     """An empty verdict withdraws the former one."""
     is_spam = _IS_SPAM.get(editor.field("verdict"))
     outcome = spam.give(editor.store, editor.address("url"), is_spam, bool(editor.field("whole_site")))
-    indexer.catch_up(editor.store)
     return editor.done(outcome.change)

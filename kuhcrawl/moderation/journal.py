@@ -1,0 +1,41 @@
+"""What follows each change by an editor or a command: first its line in the log, and then the wait for the index.
+
+The functions that make a change only store it. So when the index is out of reach, or the wait is interrupted,
+the change is in the log and can be undone.
+"""
+
+from typing import NamedTuple
+
+from kuhcrawl.errors import Unreachable
+from kuhcrawl.model.moderation import Change
+from kuhcrawl.search.index import indexer
+from kuhcrawl.store import Store, audit
+
+# Nothing in the index follows from these, so they do not wait for a crawl's changes.
+_OUTSIDE_THE_INDEX = (
+    "user_", "token_", "paused", "resumed", "drill_started", "unchanged", "site_dismissed", "source_added",
+    "delivery_waiting", "delivery_unchanged", "delivery_rejected", "delivery_recalled", "synonyms_", "word_barred",
+    "word_unbarred", "miss_forgotten",
+)  # fmt: skip
+
+
+class Receipt(NamedTuple):
+    entry_id: str
+    obstacle: Unreachable | None  # Why the change is not searchable yet. It will be, once indexing goes on.
+
+
+def enter(store: Store, user: str, change: Change, *, wait: bool = True) -> Receipt:
+    """A command has no `user`."""
+    entry_id = audit.record(store, user, change)
+    try:
+        if wait and _reaches_index(change):
+            indexer.catch_up(store)
+    except Unreachable as obstacle:
+        return Receipt(entry_id, obstacle)
+    return Receipt(entry_id, None)
+
+
+def _reaches_index(change: Change) -> bool:
+    if change.action == "site_changed":
+        return not change.fields.keys().isdisjoint(("exclude", "public"))
+    return not change.action.startswith(_OUTSIDE_THE_INDEX)
