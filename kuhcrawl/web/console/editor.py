@@ -125,6 +125,7 @@ class Editor:
         if obstacle:
             logger.warning("A change is not searchable yet: %s", obstacle)
             notice["unsearchable"] = True
+            to, parameters = "/admin/log", {}  # The page that the form was on may need the index too.
         if change.undo:
             notice["entry"] = entry_id
         users.set_notice(self.store, self.session, notice)
