@@ -26,8 +26,8 @@ def accept(store: Store, announced: list[str], *, find_feeds: bool = True) -> li
     """Serve what the engine has, and let the other sites wait for an editor. Raises Refused("busy")."""
     judged = triage(store, announced)
     serve(store, judged, find_feeds=find_feeds)
-    unknown = {urls.site(url): url for url, verdict in reversed(judged) if verdict == "unknown"}
-    for url in unknown.values():
+    unknown = [each.url for each in judged if each.verdict == "unknown" and not each.is_served]
+    for url in {urls.site(url): url for url in reversed(unknown)}.values():
         suggest(store, url, anew=False)  # A blog pings with each post, and must not come back once it is dismissed.
     return judged
 
@@ -86,11 +86,11 @@ def failed(store: Store, ping: PingRecord) -> None:
 
 def _wanted(store: Store, judged: list[Announcement], find_feeds: bool) -> dict[str, PingKind]:
     """An announcement that names a known feed needs no search for others."""
-    wanted: dict[str, PingKind] = {url: "feed" for url, verdict in judged if verdict == "feed"}
+    wanted: dict[str, PingKind] = {each.url: "feed" for each in judged if each.verdict == "feed"}
     names_feed = bool(wanted)
     searches = find_feeds and not names_feed
-    wanted |= {url: "any" if searches else "page" for url, verdict in judged if verdict == "page"}
-    near = [url for url, verdict in judged if verdict == "site_feeds" or (verdict == "page" and searches)]
+    wanted |= {each.url: "any" if searches else "page" for each in judged if each.verdict == "page"}
+    near = [each.url for each in judged if each.polls_site or (each.verdict == "page" and searches)]
     for url in () if names_feed else near[:FEEDS_PER_PING]:
         wanted |= {feed["url"]: "feed" for feed in discovery.of_page(store, url, FEEDS_PER_PING)}
     return wanted

@@ -15,8 +15,7 @@ from kuhcrawl.urls import rules
 Verdict = Literal[
     "feed",  # It is a known feed, which is polled.
     "page",  # It is fetched.
-    "site_feeds",  # It is not fetched, but the known feeds of its site are polled.
-    "unknown",  # Its site waits for an editor.
+    "unknown",  # It needs an editor's approval.
     "refused",
 ]
 
@@ -24,10 +23,11 @@ Verdict = Literal[
 class Announcement(NamedTuple):
     url: str  # A known feed, and a page behind a login, go by their stored address.
     verdict: Verdict
+    polls_site: bool = False  # It is not fetched itself, but the known feeds of its site are polled.
 
     @property
     def is_served(self) -> bool:
-        return self.verdict not in ("unknown", "refused")
+        return self.polls_site or self.verdict in ("feed", "page")
 
 
 def triage(store: Store, announced: Sequence[str]) -> list[Announcement]:
@@ -79,9 +79,7 @@ class _Triage:
         is_off_limits = is_behind_login or self._is_left_out(url)
         if not is_off_limits and (self._config.open_pings or self._is_ours(url)):
             return Announcement(url, "page")
-        if urls.site(url) in self._with_feeds:
-            return Announcement(url, "site_feeds")
-        return Announcement(url, "refused" if is_off_limits else "unknown")
+        return Announcement(url, "refused" if is_off_limits else "unknown", urls.site(url) in self._with_feeds)
 
     def _is_left_out(self, url: str) -> bool:
         """A coverage's own patterns take the place of the settings'."""

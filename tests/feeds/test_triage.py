@@ -19,7 +19,7 @@ VERDICTS = {
     "uni.example/~anna/drafts/1": ("refused", "refused"),
     "uni.example/~bob/": ("unknown", "page"),
     "blog.example/feed": ("feed", "feed"),
-    "blog.example/": ("site_feeds", "page"),
+    "blog.example/": ("unknown", "page"),
     "partner.example/new": ("page", "page"),
     "partner.example/shop/1": ("refused", "refused"),
     "approved.example/": ("page", "page"),
@@ -48,7 +48,7 @@ def engine(store):
 def test_an_announcement_is_served_only_for_what_the_engine_has(engine, open_pings):
     store = replace(engine, config=replace(engine.config, open_pings=open_pings))
     judged = triage(store, [f"http://{key}" for key in VERDICTS])
-    assert {urls.key(url): verdict for url, verdict in judged} == {
+    assert {urls.key(each.url): each.verdict for each in judged} == {
         key: both[open_pings] for key, both in VERDICTS.items()
     }
 

@@ -34,7 +34,7 @@ def admit(request: Request) -> Store:
 
 def require_wanted(judged: list[Announcement]) -> None:
     """One message stands for all causes, which are the operator's own business."""
-    if all(each.verdict == "refused" for each in judged):
+    if all(each.verdict == "refused" and not each.is_served for each in judged):
         raise Refused("unwanted", "This search does not list this address.")
 
 

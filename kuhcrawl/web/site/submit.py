@@ -76,7 +76,7 @@ def _take(store: Store, url: str) -> str:
     known = lookup(store, url) or any(feed["state"] == "live" for feed in feeds.find(store, [key]).values())
     pings.serve(store, [judged])
     is_approved = sites.rules(store, [key]).at(key).get("approved")
-    if judged.verdict in ("unknown", "site_feeds") or (config.admission == "approved" and not is_approved):
+    if judged.verdict == "unknown" or (config.admission == "approved" and not is_approved):
         pings.suggest(store, url, anew=True)
         return "review"
     if config.open_pings and not is_approved:  # The editors may want to block what has come in like this.
