@@ -13,6 +13,7 @@ _DOUBLE_ENCODED = re.compile("[Â-ÅÎ-Ñâð][\x80-\xbfŒœŠšŸŽžƒˆ˜–�
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\uf8ff]"
 )
+_EMPTY_LINES = re.compile(r"\A\s*\n")
 
 
 def clean(text: str) -> str:
@@ -28,7 +29,20 @@ def clean(text: str) -> str:
     if text.isprintable() and "  " not in text:  # Most texts need no more.
         return text
     text = " ".join(text.split())
-    return text if text.isprintable() else " ".join(_INVISIBLE.sub("", text).split())
+    return text if text.isprintable() else " ".join(without_invisible(text).split())
+
+
+def clean_code(text: str) -> str:
+    """Like `clean`, but lines and indents stay. Only empty lines at the start, and white space at the end, go."""
+    if not text.isascii():
+        if _DOUBLE_ENCODED.search(text):
+            text = ftfy.fix_encoding(text)
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    return _EMPTY_LINES.sub("", without_invisible(text), count=1).rstrip()
+
+
+def without_invisible(text: str) -> str:
+    return _INVISIBLE.sub("", text)
 
 
 def distinct(texts: Iterable[str]) -> list[str]:

@@ -12,7 +12,7 @@ from kuhcrawl.model.extracted import Restrictions
 
 _PREVIEW_SIZES = ("none", "standard", "large")
 _NAMES = (
-    r"no(?:index|follow|snippet|imageindex|archive|translate)|none|all|index|follow"
+    r"no(?:index|follow|snippet|imageindex|archive|cache|translate)|none|all|index|follow"
     r"|max-(?:snippet|image-preview|video-preview)|unavailable[_-]after"
 )
 # A date may have commas and spaces in it, so it runs up to the next directive or the next robot's name.
@@ -44,6 +44,8 @@ def restrictions(directives: dict[str, list[str]]) -> Restrictions:
         found["max_snippet"] = 0
     elif lengths:
         found["max_snippet"] = min(lengths)
+    if "noarchive" in directives or "nocache" in directives:
+        found["noarchive"] = True
     if "noimageindex" in directives:
         found["noimageindex"] = True
     sizes = [size for size in _PREVIEW_SIZES if size in directives.get("max-image-preview", ())]

@@ -53,6 +53,7 @@ class Restrictions(TypedDict, total=False):
 
     max_snippet: int  # In characters; 0 stands for nosnippet.
     quotable_text: str  # The text without what is marked with data-nosnippet.
+    noarchive: bool  # No copy of the page may be given out.
     noimageindex: bool
     max_image_preview: str  # "none" or "standard".
     unavailable_after: datetime

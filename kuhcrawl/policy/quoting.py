@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from kuhcrawl.model.extracted import Restrictions
 
+_HEADING_CHARS = 80
+_SHORTEST_HEADING = 20  # A shorter first line, such as a date, is joined by the next.
+
 
 @dataclass(frozen=True)
 class Quotable:
@@ -20,6 +23,24 @@ def quotable(text: str, restrictions: Restrictions | None, description: str = ""
     allowed = restrictions.get("quotable_text", text)
     is_new = description[:200] not in text  # A description that is part of the text shares that part's fate.
     return Quotable(f"{description}\n{allowed}" if is_new else allowed, max_chars)
+
+
+def first_words(allowed: Quotable) -> str:
+    """What heads a result that has no title: its first line, or as many words of it as fit."""
+    start = allowed.text[:1000].lstrip()
+    first_line = start.partition("\n")[0]
+    opening = first_line if len(first_line) >= _SHORTEST_HEADING else start
+    return shortened(" ".join(opening.split()), min(_HEADING_CHARS, allowed.max_chars or _HEADING_CHARS))
+
+
+def shortened(text: str, length: int) -> str:
+    """At most `length` characters. A text that is longer ends with a whole word, if it has words, and an ellipsis."""
+    if len(text) <= length:
+        return text
+    start = text[:length].rpartition(" ")[0]
+    if len(start) < length / 2:
+        start = text[: max(0, length - 1)]
+    return f"{start.rstrip(' ,;:')}…" if start else ""
 
 
 def allows_picture(restrictions: Restrictions) -> bool:

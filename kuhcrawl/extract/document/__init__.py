@@ -16,6 +16,7 @@ class Part(NamedTuple):
     text: str
     title: str = ""
     anchor: str | None = None
+    level: int = 2  # Of its title, from 1 to 6 as in HTML.
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Contents:
     language: str = ""
     links: list[str] = field(default_factory=list)
     encoding: str = "utf-8"
+    headings: dict[str, int] = field(default_factory=dict)  # Lines within the parts that are headings, with levels.
 
 
 def format_of(body: bytes, content_type: str = "") -> str | None:

@@ -8,7 +8,7 @@ from kuhcrawl.extract.document import Contents, Part, office
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
-_HEADING_STYLE = re.compile(r"title$|heading \d", re.IGNORECASE)  # Word stores these names in English in any language.
+_HEADING_STYLE = re.compile(r"title$|heading (\d)", re.IGNORECASE)  # Word stores these names in English in any language.
 
 
 def recognises(body: bytes, content_type: str) -> bool:
@@ -20,7 +20,8 @@ def read(body: bytes, content_type: str) -> Contents:
     from docx.oxml import parse_xml
 
     document = docx.Document(office.checked_file(body))
-    heading_styles = {style.style_id for style in document.styles if _HEADING_STYLE.match(style.name or "")}
+    styles = {style.style_id: _HEADING_STYLE.match(style.name or "") for style in document.styles}
+    levels = {style_id: int(heading[1] or 1) for style_id, heading in styles.items() if heading}
     roots = [document.element.body]
     for relation in document.part.rels.values():
         if relation.reltype.endswith(("/footnotes", "/endnotes")):
@@ -31,9 +32,9 @@ def read(body: bytes, content_type: str) -> Contents:
         runs = _runs(paragraph)
         text = "".join(run.text for run in runs)
         if text.strip():
-            is_heading = paragraph.style in heading_styles or (not parts and _looks_like_a_title(runs, text))
-            parts.append(Part(text, text if is_heading else ""))
-    contents = office.with_properties(parts, document.core_properties)
+            is_heading = paragraph.style in levels or (not parts and _looks_like_a_title(runs, text))
+            parts.append(Part(text, text if is_heading else "", level=levels.get(paragraph.style, 1)))
+    contents = office.with_properties(parts, document.part.package)
     contents.links = office.linked_addresses(document.part)
     return contents
 

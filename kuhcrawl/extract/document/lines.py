@@ -1,6 +1,7 @@
 """Joins the paragraphs and words that the ends of lines have cut apart."""
 
 import re
+from collections.abc import Container
 from statistics import median
 
 LINE_END = "\ufffe"  # PDFium puts this in the place of such a hyphen and its line break.
@@ -11,13 +12,13 @@ _LAST_WORD = re.compile(r"\w*$")
 _CONJUNCTIONS = frozenset(("und", "oder", "bzw", "sowie", "and", "or", "och", "og", "eller"))
 
 
-def join_lines(lines: list[str]) -> str:
+def join_lines(lines: list[str], headings: Container[str] = ()) -> str:
     """A line for each paragraph. A line that is nearly as long as most, and ends no sentence, goes on in the next."""
     full_length = 0.7 * median(map(len, lines)) if lines else 0
     pieces = []
     for line in join_hyphens("\n".join(lines)).split("\n"):
         goes_on = len(line) > max(30, full_length) and not line.rstrip().endswith((".", "!", "?", ":"))
-        pieces.append(line + (" " if goes_on else "\n"))
+        pieces.append(f"\n{line}\n" if line in headings else line + (" " if goes_on else "\n"))
     return "".join(pieces)
 
 

@@ -29,7 +29,8 @@ def read(body: bytes, content_type: str) -> Contents:
     for paragraph in document.body.get_elements(f"(.//text:h | .//text:p)[not({_NOT_IN_THE_TEXT})]"):
         text = "".join(_pieces(paragraph))
         is_heading = paragraph.tag == "text:h" or paragraph.get_attribute("text:style-name") == "Title"
-        parts.append(Part(text, text if is_heading else ""))
+        level = paragraph.get_attribute_integer("text:outline-level") or 1
+        parts.append(Part(text, text if is_heading else "", level=level))
     meta = document.meta
     return Contents(
         parts,
@@ -37,7 +38,7 @@ def read(body: bytes, content_type: str) -> Contents:
         author=meta.initial_creator or meta.creator or "",
         published=meta.creation_date or meta.date,
         description=meta.description or meta.subject or "",
-        keywords=meta.keyword or "",
+        keywords=",".join(keyword.text or "" for keyword in meta.get_elements("//meta:keyword")),
         language=meta.language or "",
         links=[str(link.get_attribute("xlink:href")) for link in document.body.get_elements(".//text:a")],
     )

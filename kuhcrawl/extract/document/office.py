@@ -35,8 +35,11 @@ def checked_file(body: bytes) -> io.BytesIO:
     return io.BytesIO(body)
 
 
-def with_properties(parts: list[Part], properties: Any) -> Contents:
-    """`properties` are the core properties, which python-docx and python-pptx give in the same form."""
+def with_properties(parts: list[Part], package: Any) -> Contents:
+    """python-docx and python-pptx give a package's properties in one form. Both make them up if there are none."""
+    if not any(part.content_type.endswith(".core-properties+xml") for part in package.iter_parts()):
+        return Contents(parts)
+    properties = package.core_properties
     return Contents(
         parts,
         title=properties.title,

@@ -3,20 +3,22 @@
 import ctypes
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import datetime
+from functools import partial
 from itertools import islice
-from statistics import median
 from typing import TYPE_CHECKING
 
 from kuhcrawl.errors import Refused
 from kuhcrawl.extract.dates import parse_date
 from kuhcrawl.extract.document import MAX_TEXT_CHARS, Contents, Part
-from kuhcrawl.extract.document.lines import join_hyphens, join_lines
+from kuhcrawl.extract.document.lines import join_lines
+from kuhcrawl.extract.document.pdf_accents import GAP, join_accents
+from kuhcrawl.extract.document.pdf_headings import LETTER, Line, first_heading, heading_levels, measured_lines
 
 if TYPE_CHECKING:
-    from pypdfium2 import PdfDocument, PdfPage, PdfTextPage
+    from pypdfium2 import PdfDocument, PdfPage
 
 MAX_PAGES = 2000  # Later ones are not read.
 _MAX_BOOKMARKS = 10_000
@@ -24,14 +26,13 @@ _MAX_BOOKMARKS = 10_000
 # Viewers accept some stray output of a script before the signature.
 _SIGNATURE = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-|.{0,1000}?%PDF-\d\.\d\s*[\r\n](?:%|\s*\d+ \d+ obj)", re.DOTALL)
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)(?:([+-]\d\d)'?(\d\d))?)?")
-_LETTER = re.compile(r"[^\W\d_]")
 
 
 def recognises(body: bytes, content_type: str) -> bool:
     return b"%PDF-" in body[:1024] and _SIGNATURE.match(body) is not None
 
 
-def read(body: bytes, content_type: str) -> Contents:
+def read(body: bytes, content_type: str, with_headings: bool = False) -> Contents:
     import pypdfium2
 
     try:
@@ -41,79 +42,74 @@ def read(body: bytes, content_type: str) -> Contents:
             raise Refused("encrypted") from None
         raise
     with closing(document):
-        properties = document.get_metadata_dict()
-        contents = Contents([], properties["Title"], author=properties["Author"], keywords=properties["Keywords"])
-        contents.description = properties["Subject"]
-        contents.published = _date(properties["CreationDate"] or properties["ModDate"])
-        pages = _read_pages(document, contents)
+        contents = _properties(document)
+        pages = _read_pages(document, contents, with_headings)
         chapters = _chapters(document)
-    if not any(map(_LETTER.search, pages)):
+    if not any(map(LETTER.search, pages)):
         raise Refused("scanned")
     chapter = ""
     for index, lines in enumerate(_without_running_heads(pages)):
         starting = chapters.get(index, [chapter])
-        contents.parts.append(Part(join_lines(lines), starting[0], f"page={index + 1}"))
+        contents.parts.append(Part(join_lines(lines, contents.headings), starting[0], f"page={index + 1}"))
         chapter = starting[-1]
     return contents
 
 
-def _read_pages(document: "PdfDocument", contents: Contents) -> list[str]:
-    """The text of each page. The links and the heading go into `contents`."""
+def read_with_headings(body: bytes, content_type: str) -> Contents:
+    """Finding all headings means measuring every line, which a crawl does not need."""
+    return read(body, content_type, with_headings=True)
+
+
+def _properties(document: "PdfDocument") -> Contents:
+    from pypdfium2 import raw
+
+    def get(name: bytes) -> str:
+        return _string(partial(raw.FPDF_GetMetaText, document, name))
+
+    return Contents(
+        [],
+        title=get(b"Title"),
+        author=get(b"Author"),
+        published=_date(get(b"CreationDate") or get(b"ModDate")),
+        description=get(b"Subject"),
+        keywords=get(b"Keywords"),
+    )
+
+
+def _string(fill: Callable[[object, int], int]) -> str:
+    """A string that PDFium writes into a buffer. pypdfium2's own getters fail on half of a surrogate pair."""
+    buffer = ctypes.create_string_buffer(fill(None, 0))
+    fill(buffer, len(buffer))
+    return buffer.raw.decode("utf-16-le", errors="ignore").rstrip("\0")
+
+
+def _read_pages(document: "PdfDocument", contents: Contents, with_headings: bool) -> list[str]:
+    """The text of each page. The links and the headings go into `contents`."""
     import pypdfium2
 
     pages: list[str] = []
+    lines: list[Line] = []
     size = 0
     for index in range(min(len(document), MAX_PAGES)):
         try:
             with closing(document[index]) as page, closing(page.get_textpage()) as text_page:
-                text = text_page.get_text_range()
+                text = join_accents(text_page, text_page.get_text_range())
                 contents.links += _links(document, page)
-                if size == 0 and text:
-                    contents.heading = _heading(text_page, text)
+                if size == 0 or with_headings:
+                    lines += measured_lines(text_page, text)
+                if size == 0:
+                    contents.heading = first_heading(lines)
         except pypdfium2.PdfiumError:  # A damaged page costs only itself, unless there is no other.
             if size == 0 and index == len(document) - 1:
                 raise
             text = ""
-        pages.append(text)
+        pages.append(text.replace(GAP, ""))
         size += len(text.strip())
         if size > MAX_TEXT_CHARS:
             break
+    if with_headings:
+        contents.headings = heading_levels(lines)
     return pages
-
-
-def _heading(text_page: "PdfTextPage", text: str) -> str:
-    """The first lines in the page's largest type, if most of its text is smaller; or else a first line in bold."""
-    from pypdfium2 import raw
-
-    lines: list[tuple[float, str]] = []
-    bold_opening = ""
-    for found in islice(re.finditer(r"[^\s][^\r\n]*", text), 200):
-        if letter := _LETTER.search(text, found.start(), found.end()):
-            index = raw.FPDFText_GetCharIndexFromTextIndex(text_page, letter.start())
-            _, bottom, _, top = text_page.get_charbox(max(index, 0), loose=True)
-            lines.append((top - bottom, found[0]))
-            if len(lines) == 1 and _is_bold(text_page, index):
-                bold_opening = found[0]
-    if not lines:
-        return ""
-    largest = max(height for height, line in lines)
-    usual = median(height for height, line in lines for _ in line)
-    heading: list[str] = []
-    for height, line in lines:
-        if height > 0.93 * largest:
-            heading.append(line)
-        elif heading:
-            break
-    is_title_page = len(text) < 150 and not heading[-1].rstrip().endswith(".")
-    return join_hyphens("\n".join(heading)) if largest > 1.1 * usual or is_title_page else bold_opening
-
-
-def _is_bold(text_page: "PdfTextPage", index: int) -> bool:
-    from pypdfium2 import raw
-
-    font_name = ctypes.create_string_buffer(256)
-    raw.FPDFText_GetFontInfo(text_page, index, font_name, len(font_name), None)
-    return b"bold" in font_name.value.lower()
 
 
 def _links(document: "PdfDocument", page: "PdfPage") -> Iterator[str]:
@@ -128,11 +124,13 @@ def _links(document: "PdfDocument", page: "PdfPage") -> Iterator[str]:
 
 def _chapters(document: "PdfDocument") -> dict[int, list[str]]:
     """The titles of the bookmarks that lead to each page, by the page's index."""
+    from pypdfium2 import raw
+
     chapters: dict[int, list[str]] = {}
     for bookmark in islice(document.get_toc(), _MAX_BOOKMARKS):
         destination = bookmark.get_dest()
         if destination and (index := destination.get_index()) is not None:
-            chapters.setdefault(index, []).append(bookmark.get_title())
+            chapters.setdefault(index, []).append(_string(partial(raw.FPDFBookmark_GetTitle, bookmark)))
     return chapters
 
 

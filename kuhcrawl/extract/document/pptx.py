@@ -14,7 +14,7 @@ def read(body: bytes, content_type: str) -> Contents:
     import pptx
 
     presentation = pptx.Presentation(office.checked_file(body))
-    contents = office.with_properties([], presentation.core_properties)
+    contents = office.with_properties([], presentation.part.package)
     for slide in presentation.slides:
         if slide.element.get("show") in ("0", "false"):
             continue

@@ -24,6 +24,14 @@ _CALL_TO_CLICK = re.compile(
     r"|datei|file|do[ck]ument|pdf|docx|odt|pptx|txt|als|as|zum|zur|the|this|[km]b)\b",
     re.IGNORECASE,
 )
+_SCRIPT = re.compile(r"\.(?:php\d?|as[hp]x?|jsp|cgi|cfm|do|pl|action)$", re.IGNORECASE)
+_CODE = re.compile(r"\b(?:[\da-f]*\d[\da-f]*|(?:[a-z]*\d+[a-z]+){2,}\d*)\b", re.IGNORECASE)  # Hashes and ids.
+_NAMELESS = re.compile(
+    r"\b(?:get\w{0,10}|show|fetch|index|default|attachment|anhang|anlage|content|data|blob|raw|media|asset|upload|export"
+    r"|output|print|scan|img|image|doc|te?mp|final|draft|copy|kopie|neu|new|original)\b",
+    re.IGNORECASE,
+)
+_NAME = re.compile(r"[^\W\d_]{3}|[^\W\d_a-zA-Z]{2}")  # Two letters are a word in Chinese.
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 
@@ -45,7 +53,8 @@ def title_from_links(texts: Iterable[str]) -> str:
 
 
 def title_from_file_name(url: str, content_disposition: str = "") -> str:
-    """
+    """Empty if the name says nothing, as that of a script, a scanner's number or a hash does.
+
     >>> title_from_file_name("http://a.example/Satzung_f%C3%BCr_Hunde.pdf")
     'Satzung für Hunde'
     """
@@ -53,8 +62,12 @@ def title_from_file_name(url: str, content_disposition: str = "") -> str:
     headers["Content-Disposition"] = content_disposition
     address = urlsplit(url)
     name = unquote(headers.get_filename() or address.path.rstrip("/").rpartition("/")[2])
+    if _SCRIPT.search(name) or (address.query and "." not in name and not headers.get_filename()):
+        return ""
     words = re.sub(r"[_+]|(?<!\d)-|-(?!\d)", " ", re.sub(r"\.[A-Za-z]{2,4}$", "", name))
-    return clean(words)[:MAX_TITLE_CHARS] or address.netloc
+    title = clean(words)[:MAX_TITLE_CHARS]
+    telling = _NAMELESS.sub("", _CALL_TO_CLICK.sub("", re.sub(r"\d+", " ", _CODE.sub("", title))))
+    return title if _is_real(title) and _NAME.search(telling) else ""
 
 
 def _is_real(title: str) -> bool:

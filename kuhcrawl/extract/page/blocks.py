@@ -5,7 +5,7 @@ from functools import cached_property
 
 from selectolax.lexbor import LexborNode
 
-from kuhcrawl.extract.page import elements
+from kuhcrawl.extract.page import code, elements
 from kuhcrawl.extract.page.roles import (
     ASIDE,
     COMMENTS,
@@ -13,6 +13,7 @@ from kuhcrawl.extract.page.roles import (
     FOOTNOTE_MARK,
     FORMULA,
     HIDDEN,
+    LINE_NUMBER,
     PLAIN,
     TAG_ROLES,
     role_of,
@@ -134,6 +135,8 @@ class Layout:
             return None
         if role == FOOTNOTE_MARK:  # The same class may be on the footnote itself.
             return None if len(node.text().strip()) <= _MARK_CHARS else PLAIN
+        if role == LINE_NUMBER:  # Layouts have a "gutter" too.
+            return None if code.is_line_number(node) else PLAIN
         if role == HIDDEN and (elements.opens_on_click(node) or (node.id and node.id in self._controlled_ids)):
             role = shown_role(tag, node.attributes)
         if role < HIDDEN:
@@ -154,10 +157,12 @@ class Layout:
         if role == CONCEALED and (not may_search or elements.has_styled_parts(node)):
             role = PLAIN  # Layouts set `font-size: 0` on an element, and undo it inside.
         start, was_in_data = len(self.blocks), self._in_data
-        if (tag == "pre" or (tag == "dt" and node.id)) and may_search and not elements.has_lines(node):  # Code.
+        if tag == "pre":
+            self._parts.append(code.text_of(node) if may_search else node.text())
+        elif tag == "dt" and node.id and may_search and not elements.has_lines(node):  # A signature.
             self._parts.append(node.text())
         else:
-            self._in_data = was_in_data or tag == "pre" or (tag == "table" and may_search and elements.is_data(node))
+            self._in_data = was_in_data or (tag == "table" and may_search and elements.is_data(node))
             self._walk(node, node, depth, in_link)
         if self._parts:
             self._end_block(node)

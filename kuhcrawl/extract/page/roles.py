@@ -12,8 +12,14 @@ CLUTTER = 3
 COMMENTS = 4
 HIDDEN = 5  # Perhaps until a script shows it, as with tabs and menus.
 CONCEALED = 6  # Invisible by a trick: off the screen, tiny, or in the colour of its background.
-FORMULA = 7  # This and the next are parts of a sentence, which the walk through the page deals with at once.
+FORMULA = 7  # This and the higher ones are parts of a line, which the walk through the page deals with at once.
 FOOTNOTE_MARK = 8
+LINE_NUMBER = 9
+
+LINE_NUMBER_NAMES = frozenset((
+    "linenos", "lineno", "linenumber", "line-number", "line-numbers-rows", "ln", "lnt", "gutter", "rouge-gutter",
+    "hljs-ln-numbers", "blob-num", "react-syntax-highlighter-line-number",
+))  # fmt: skip
 
 TAG_ROLES = dict.fromkeys(("nav", "footer", "menu", "dialog", "figcaption", "label", "form"), CLUTTER)
 TAG_ROLES |= {"aside": ASIDE, "main": CONTENT}
@@ -21,6 +27,7 @@ _ARIA_ROLES = dict.fromkeys(("navigation", "banner", "complementary", "contentin
 _ARIA_ROLES |= {"main": CONTENT, "doc-noteref": FOOTNOTE_MARK}
 _NAMED_ROLES = dict.fromkeys(("katex", "MathJax", "MathJax_CHTML", "MathJax_SVG", "mwe-math-element"), FORMULA)
 _NAMED_ROLES |= dict.fromkeys(("footnote-ref", "footnote-reference", "footnote", "noteref"), FOOTNOTE_MARK)
+_NAMED_ROLES |= dict.fromkeys(LINE_NUMBER_NAMES, LINE_NUMBER)
 _TELLING = frozenset(("style", "hidden", "role", "itemprop", "id"))
 _CLUTTER = re.compile(
     r"\b(?:ads?|adv|advert\w*|werbung|anzeige|banner|sponsor\w*|promo\w*|outbrain|taboola|affiliate|navi?|\w*navigation"

@@ -1,6 +1,7 @@
 """The title of a page, without the name of its site."""
 
 import re
+from itertools import pairwise
 
 from kuhcrawl import urls
 from kuhcrawl.extract.clean import clean
@@ -12,6 +13,12 @@ MAX_TITLE_CHARS = 500
 _SEPARATOR = re.compile(r"( (?:[-–—·•«»›>/~:]|::|--|//|>>) | ?\|+ ?|: )")
 _NO_LETTERS = re.compile(r"[\W_]+")
 _SITE_WORD = re.compile(r"\w\.\w|^(?:documentation|docs|manual|blog|news|wiki|online|homepage|magazine|forum)$")
+# How manuals name themselves: "Django 3.2 documentation", "Apache HTTP Server Version 2.4", "GTK Reference Manual".
+_MANUAL = re.compile(
+    r"(?i)(?:\d\.\w+\)? (?:do[ck]umentation|docs|manual|handbuch)|reference manual|version \d+\.[\d.]+"
+    r"|do[ck]umentation \(?v?\d+\.[\w.]+\)?)$"
+)
+_TEMPLATE = re.compile(r"\w< .* > ")  # As in C++'s "Matrix< Scalar > Class", where ">" parts nothing.
 
 
 def read_title(titles: list[str], blocks: list[Block], site_names: list[str], url: str) -> tuple[str, int | None]:
@@ -52,6 +59,8 @@ def _is_headline(block: Block) -> bool:
 
 
 def _without_site(title: str, names: set[str], shown: dict[str, int], blocks: list[Block]) -> str:
+    if _TEMPLATE.search(title):
+        return title
     parts = _SEPARATOR.split(title)  # Text and separators alternate.
     whole = len(parts)
     while len(parts) > 2 and _names_site(parts[-1], names):
@@ -64,17 +73,33 @@ def _without_site(title: str, names: set[str], shown: dict[str, int], blocks: li
     # A heading that repeats some consecutive parts of the title tells which of them are the page's own.
     spans = dict.fromkeys("".join(parts[start:end]) for start in range(0, 9, 2) for end in range(start + 1, 12, 2))
     repeated = [span for span in spans if _letters(span) in shown]
-    if agreed := max(repeated, key=len, default=""):
+    if repeated:
+        agreed = _heads_the_text(repeated, shown, blocks)
         rest = "".join(_SEPARATOR.split(title.removesuffix(agreed))[:-2])
-        is_logo = len(parts) == whole and title.endswith(agreed) and len(agreed) < len(rest)
-        return rest if is_logo else agreed
+        like_a_logo = len(agreed) < len(rest) or _MANUAL.search(agreed)
+        has_rival = any(span not in agreed for span in repeated)
+        is_logo = len(parts) == whole and title.endswith(agreed) and like_a_logo and not has_rival
+        return rest if is_logo and rest else agreed
     if len(parts) == whole and parts[-2] != ": ":  # No known name was cut off, so the last part may be an unknown one.
         rest = "".join(parts[:-2])
         words = parts[-1].split()
         like_a_name = len(words) <= 3 and all(not word.islower() or _SITE_WORD.search(word) for word in words)
-        if ("|" in parts[-2] or like_a_name) and not _is_subject(parts[-1], rest, blocks):
+        like_a_manual = len(words) <= 7 and _MANUAL.search(parts[-1])
+        if like_a_manual or (("|" in parts[-2] or like_a_name) and not _is_subject(parts[-1], rest, blocks)):
             return rest or title
     return title
+
+
+def _heads_the_text(repeated: list[str], shown: dict[str, int], blocks: list[Block]) -> str:
+    """If a banner repeats one part of the title and a headline another, it is the headline that the text follows."""
+    longest = [span for span in repeated if not any(span in other and span != other for other in repeated)]
+    if len(longest) == 1:
+        return longest[0]
+    longest.sort(key=lambda span: shown[_letters(span)])
+    starts = [shown[_letters(span)] for span in longest]
+    stretches = (blocks[start + 1 : end] for start, end in pairwise([*starts, len(blocks)]))
+    sizes = [sum(block.size - block.linked for block in stretch if not block.role) for stretch in stretches]
+    return max(zip(longest, sizes, strict=True), key=lambda pair: (not _MANUAL.search(pair[0]), pair[1]))[0]
 
 
 def _is_subject(last: str, rest: str, blocks: list[Block]) -> bool:
