@@ -12,6 +12,7 @@ from kuhcrawl.extract.feed import feed_fields, is_feed, read_feed
 from kuhcrawl.extract.page import page_fields
 from kuhcrawl.extract.sitemap import is_sitemap, read_sitemap
 from kuhcrawl.ingest import steps
+from kuhcrawl.ingest.markdown import read_markdown
 from kuhcrawl.model import Document
 from kuhcrawl.visit import Task, Visit
 
@@ -45,11 +46,13 @@ def read_anything(
 
 
 def _read_page(body: bytes, url: str | None, headers: dict[str, str], config: Config) -> Document:
-    page = steps.read_with_all(Visit(Task(url or UNKNOWN_BASE), 200, headers, body), config)
+    visit = Visit(Task(url or UNKNOWN_BASE), 200, headers, body)
+    page = steps.read_with_all(visit, config)
+    markdown = read_markdown(visit, steps.read(visit, config)).text
     return (
         {"kind": "page", "url": url}
         | page_fields(page)
-        | {"nofollow": page.nofollow, "restrictions": page.restrictions, "links": page.links}
+        | {"nofollow": page.nofollow, "restrictions": page.restrictions, "links": page.links, "markdown": markdown}
     )
 
 

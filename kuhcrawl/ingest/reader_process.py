@@ -34,10 +34,10 @@ class ReaderProcess:
         self._lock = threading.Lock()
         atexit.register(self.stop)
 
-    def read(self, module: str, body: bytes, content_type: str) -> Contents:
+    def read(self, module: str, body: bytes, content_type: str, with_headings: bool = False) -> Contents:
         """Have the reader in `module` read a body, and wait for it. Raises `Refused` if it cannot."""
         with self._lock:
-            answer = self._ask((module, body, content_type, MAX_SECONDS))
+            answer = self._ask((module, body, content_type, with_headings, MAX_SECONDS))
         if isinstance(answer, Contents):
             return answer
         reason, detail = answer
@@ -83,17 +83,19 @@ def _serve() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
-            module, body, content_type, seconds = pickle.load(sys.stdin.buffer)
+            module, body, content_type, with_headings, seconds = pickle.load(sys.stdin.buffer)
             signal.alarm(seconds)  # The kernel then ends this process, even in the middle of a library's C code.
-            answer = _read(module, body, content_type)
+            answer = _read(module, body, content_type, with_headings)
             signal.alarm(0)
             pickle.dump(answer, answers)
             answers.flush()
 
 
-def _read(module: str, body: bytes, content_type: str) -> Contents | _Failure:
+def _read(module: str, body: bytes, content_type: str, with_headings: bool) -> Contents | _Failure:
     try:
-        contents: Contents = import_module(module).read(body, content_type)
+        reader = import_module(module)
+        read = getattr(reader, "read_with_headings", reader.read) if with_headings else reader.read
+        contents: Contents = read(body, content_type)
     except Refused as refusal:
         return refusal.reason, ""
     except MemoryError:

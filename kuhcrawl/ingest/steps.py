@@ -48,6 +48,7 @@ def read(visit: Visit, config: Config, store: Store | None = None, *, with_items
     if isinstance(page.html, ParsedPage):
         shell = "needs_rendering" if is_shell(page, visit.body) else None
         page.wall = find_wall(page, page.html) or shell or page.wall
+    page.title = page.title or quoting.first_words(quoting.quotable(page.text, page.restrictions))
     page.refresh = refresh or page.refresh
     page.min_age = age_labels.strictest([page.min_age, age_labels.of_headers(visit.headers)])
     profiles.prepare(visit.url, page, skip_lone=config.skip_lone_profiles)

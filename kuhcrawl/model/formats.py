@@ -5,6 +5,8 @@ such files, and it reads them as `inspect` and `reextract` do.
 
     def recognises(body: bytes, content_type: str) -> bool
     def read(body: bytes, content_type: str) -> kuhcrawl.extract.document.Contents
+
+If finding the headings is costly, a third function `read_with_headings` can do that only when Markdown is asked for.
 """
 
 from typing import NamedTuple

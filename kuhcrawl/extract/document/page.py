@@ -30,7 +30,7 @@ _LIGATURE = re.compile(f"[{''.join(_LIGATURES)}]")
 
 def make_page(contents: Contents, format_name: str, title: str, url: str) -> Page:
     """Raises `Refused("empty")` for a document without text."""
-    page = Page(_tidy(title), format=format_name, encoding=contents.encoding)
+    page = Page(tidy(title), format=format_name, encoding=contents.encoding)
     page.text, page.sections = _text_and_sections(contents.parts)
     if not page.text:
         raise Refused("empty", "the document has no text")
@@ -57,12 +57,11 @@ def _text_and_sections(parts: list[Part]) -> tuple[str, list[Section]]:
     sections: list[Section] = []
     offset = 0
     for part in parts:
-        lines = map(_tidy, join_hyphens(part.text[:MAX_TEXT_CHARS]).split("\n"))
-        text = "\n".join(filter(None, lines))
+        text = "\n".join(lines_of(part.text))
         if not text:
             continue
         if part.title or part.anchor:
-            sections.append({"title": _tidy(part.title)[:200], "anchor": part.anchor, "offset": offset})
+            sections.append({"title": tidy(part.title)[:200], "anchor": part.anchor, "offset": offset})
         texts.append(text)
         offset += len(text) + 1
         if offset >= MAX_TEXT_CHARS:
@@ -70,7 +69,11 @@ def _text_and_sections(parts: list[Part]) -> tuple[str, list[Section]]:
     return "\n".join(texts)[:MAX_TEXT_CHARS], sections[:MAX_SECTIONS]
 
 
-def _tidy(line: str) -> str:
+def lines_of(text: str) -> list[str]:
+    return list(filter(None, map(tidy, join_hyphens(text[:MAX_TEXT_CHARS]).split("\n"))))
+
+
+def tidy(line: str) -> str:
     return clean(_LIGATURE.sub(lambda found: _LIGATURES[found[0]], line))
 
 

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 LETTER = re.compile(r"[^\W\d_]")
 _MAX_LINES = 200  # Of one page.
-_MAX_HEADING_CHARS = 150
+# It has a word, ends no sentence, and is no entry in a table of contents.
+_HEADING = re.compile(r"(?=.*[^\W\d_]{2})(?!.*\. ?\. ?\. ?\.).{2,150}(?<![.,])")
 _DEEPEST_LEVEL = 4
 
 
@@ -54,7 +55,7 @@ def heading_levels(lines: list[Line]) -> dict[str, int]:
         return {}
     usual = _usual_height(lines)
     large = [line for line in lines if line.height > (1.1 if line.is_bold else 1.25) * usual]
-    headings = [line for line in large if len(line.text) <= _MAX_HEADING_CHARS and not line.text.endswith((".", ","))]
+    headings = [line for line in large if _HEADING.fullmatch(line.text)]
     heights = sorted({round(line.height) for line in headings}, reverse=True)
     return {line.text: min(heights.index(round(line.height)) + 1, _DEEPEST_LEVEL) for line in headings}
 

@@ -27,7 +27,7 @@ from kuhcrawl.policy.duplicate import content_hash
 from kuhcrawl.policy.placeholders import placeholder
 from kuhcrawl.policy.spam import Evidence, broken_rule
 
-VERSION = 2  # Raise it when a change should reach stored pages: `kuhcrawl reextract` then reads them again.
+VERSION = 3  # Raise it when a change should reach stored pages: `kuhcrawl reextract` then reads them again.
 
 _SUBJECT = re.compile(r"Article|Posting|Report|Recipe|Review$|HowTo$|Page$")
 _AGE_PROPERTIES = re.compile(rb"isFamilyFriendly|contentRating|requiredMinAge")
@@ -76,6 +76,7 @@ def read_html(body: bytes, url: str, content_type: str = "", *, with_items: bool
     page.title, headline = read_title(titles, layout.blocks, meta.all("og:site_name", "application-name"), url)
     is_article = meta.first("og:type") == "article" or any("Page" not in kind(item) for item in subjects)
     main = content.main_blocks(layout, headline, is_article)
+    html.content = content.MainContent(layout, main, is_article)
     page.text, page.sections = text_and_sections(main)
     page.pictures = read_pictures(meta, subjects, content.enclosing_element(layout, main), html.base)
     page.content_hash = content_hash(page.title, page.text)

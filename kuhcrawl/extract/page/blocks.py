@@ -28,12 +28,12 @@ _MAX_SEARCH_DEPTH = 50  # Searching inside each of many nested elements would ta
 _HELPER_CHARS = 200
 _MARK_CHARS = 6
 
-_INLINE = frozenset((
+INLINE = frozenset((
     "a", "abbr", "acronym", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i", "ins",
     "kbd", "mark", "nobr", "q", "rb", "ruby", "s", "samp", "small", "span", "strike", "strong", "sub", "sup", "time",
     "tt", "u", "var",
 ))  # fmt: skip
-_SKIPPED = frozenset((
+SKIPPED = frozenset((
     "-comment", "audio", "canvas", "embed", "iframe", "img", "input", "link", "meta", "noembed", "noframes",
     "object", "picture", "rp", "rt", "select", "template", "textarea", "title", "video", "wbr",
 ))  # fmt: skip
@@ -74,12 +74,12 @@ class Layout:
         self._parts: list[str] = []  # The text of the block that is being gathered.
         self._linked = 0
         self._in_data = False
-        self._body = body
+        self.body = body
         self._box(body, "body", PLAIN, 0, False)
 
     @cached_property
     def _controlled_ids(self) -> set[str]:
-        return elements.controlled_ids(self._body)
+        return elements.controlled_ids(self.body)
 
     def _walk(self, parent: LexborNode, box: LexborNode, depth: int, in_link: bool) -> None:
         """Gather the children of `parent`, which is the element `box` or an inline element in it."""
@@ -93,11 +93,11 @@ class Layout:
                     parts.append(text)
                     if in_link:
                         self._linked += _size(text)
-            elif not (tag in _SKIPPED or (tag in _SPECIAL and self._read_special(node, tag, box, in_link))):
+            elif not (tag in SKIPPED or (tag in _SPECIAL and self._read_special(node, tag, box, in_link))):
                 attributes = node.attributes
                 own_role = role_of(tag, attributes) if attributes else TAG_ROLES.get(tag, PLAIN)
                 role = self._role_in_place(node, tag, own_role, box) if own_role else PLAIN
-                if role == PLAIN and tag in _INLINE:
+                if role == PLAIN and tag in INLINE:
                     href = attributes.get("href") if tag == "a" else None
                     if not href:
                         self._walk(node, box, depth + 1, in_link)
@@ -141,7 +141,7 @@ class Layout:
             role = shown_role(tag, node.attributes)
         if role < HIDDEN:
             # Within a sentence, a name or a date is part of the sentence.
-            in_sentence = self._parts and tag in _INLINE
+            in_sentence = self._parts and tag in INLINE
             is_question = tag in ("a", "label") and elements.is_question(node, box)
             return PLAIN if in_sentence or is_question or self._in_data or tag == "pre" else role
         # A hidden helper must not cut its sentence into pieces that are too short to count as prose.

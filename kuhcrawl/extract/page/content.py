@@ -1,6 +1,7 @@
 """Picks the main text from the blocks of a page: the element with the most prose and the least else."""
 
 from itertools import accumulate
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
@@ -8,6 +9,12 @@ from kuhcrawl.extract.page.blocks import Block, Box, Layout
 from kuhcrawl.extract.page.roles import ASIDE, COMMENTS, CONTENT, HIDDEN, PLAIN
 
 _LITTLE = 150  # With less prose than this, a page is an index or a stub, and all that it says counts.
+
+
+class MainContent(NamedTuple):
+    layout: Layout
+    blocks: list[Block]  # Those that `main_blocks` chose.
+    is_article: bool
 
 
 def main_blocks(layout: Layout, headline: int | None, is_article: bool) -> list[Block]:

@@ -19,7 +19,11 @@ def quotable_text(page: Page, html: ParsedPage, url: str) -> str:
     probes = {clean(piece)[:40] for piece in pieces} - {""}
     if len(probes) <= _MAX_PROBES and not any(probe in page.text for probe in probes):
         return page.text
+    return without_marked(html, url).text
+
+
+def without_marked(html: ParsedPage, url: str) -> Page:
     tree = html.tree.clone()
     for node in tree.css(_MARKED):
         node.decompose()
-    return read_html((tree.html or "").encode(), url, "text/html; charset=utf-8").text
+    return read_html((tree.html or "").encode(), url, "text/html; charset=utf-8")

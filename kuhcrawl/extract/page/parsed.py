@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from kuhcrawl.extract.page import links, markup, structured
 from kuhcrawl.extract.page.cards import read_cards
+from kuhcrawl.extract.page.content import MainContent
 from kuhcrawl.extract.page.head import Meta
 from kuhcrawl.extract.page.roles import inline_styles
 from kuhcrawl.model import Document
@@ -16,6 +17,8 @@ from kuhcrawl.model.extracted import Address, Card
 
 class ParsedPage:
     """`tree` is selectolax's tree of the page, without its scripts, styles and drawings."""
+
+    content: MainContent  # `read_html` sets it.
 
     def __init__(self, body: bytes, url: str, content_type: str) -> None:
         self.tree, self.encoding = markup.parse(body, content_type)

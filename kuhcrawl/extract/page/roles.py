@@ -44,6 +44,9 @@ _CONTENT = re.compile(r"\b(?:(?:article|entry|post|story|news|blog) ?(?:body|con
 _DESCRIPTIVE = re.compile(
     r"(?:tag|category|has|with|no|is|js|format|type|topic|section|post_tag|code)[-_]|elementor-widget"
 )
+_PART_OF_A_MANUAL = re.compile(
+    r"(?:ref|simple)?sect\d?|(?:sub)*section(?: level\d|-level-extent)?|chapter|appendix|refentry|table|example|footnote"
+)
 _HIDDEN = re.compile(r"display:none|visibility:hidden|opacity:0(?:[;!]|$)|(?:^|;)height:[01](?:px)?;.*overflow:hidden")
 _CONCEALED = re.compile(
     r"font-size:[01](?:px|pt)?(?:[;!]|$)|(?:left|top|indent):-(?:\d{4}|999)|(?:^|;)color:transparent"
@@ -91,7 +94,8 @@ def _described_role(tag: str, attributes: dict[str, str | None]) -> int:
         return CONTENT
     role = _names_role(names[:300]) if (names := attributes.get("class")) else PLAIN
     # Sections and headings take their id from their subject, which may well be "search" or "cookies".
-    if (identifier := attributes.get("id")) and tag in ("div", "ul", "ol", "td", "table") and names != "section":
+    identifier = attributes.get("id") if tag in ("div", "ul", "ol", "td", "table") else None
+    if identifier and not (names and _PART_OF_A_MANUAL.fullmatch(names)):
         return max(role, _name_role(identifier[:100]))
     return role
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from kuhcrawl.model.search import Hit, HitSection
-from kuhcrawl.policy.quoting import Quotable
+from kuhcrawl.policy.quoting import Quotable, first_words
 from kuhcrawl.search import pictures
 from kuhcrawl.search.ranking import Match
 from kuhcrawl.search.results import sections, snippets
@@ -58,7 +58,7 @@ def _hit(store: Store, match: Match, excerpt: Excerpt, has_picture: bool) -> Hit
     date = _EPOCH + timedelta(seconds=document["date"]) if "date" in document else None
     return {
         "url": document["url"],
-        "title": document["title"] or document["url"],
+        "title": document["title"] or first_words(Quotable(text, max_chars)) or document["url"],
         "snippet": snippet,
         "highlights": highlights,
         "section": excerpt.section,
