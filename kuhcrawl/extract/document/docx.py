@@ -8,7 +8,9 @@ from kuhcrawl.extract.document import Contents, Part, office
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
-_HEADING_STYLE = re.compile(r"title$|heading (\d)", re.IGNORECASE)  # Word stores these names in English in any language.
+_HEADING_STYLE = re.compile(
+    r"title$|heading (\d)", re.IGNORECASE
+)  # Word stores these names in English in any language.
 
 
 def recognises(body: bytes, content_type: str) -> bool:

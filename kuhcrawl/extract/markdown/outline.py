@@ -99,7 +99,9 @@ def _shown_blocks(content: MainContent) -> list[Block]:
     numbers = [number for number, block in enumerate(blocks) if block in main]
     between = blocks[numbers[0] : numbers[-1] + 1] if numbers else []
     return [
-        block for block in between if block in main or block.tag == "figcaption" or not (block.role or content.is_article)
+        block
+        for block in between
+        if block in main or block.tag == "figcaption" or not (block.role or content.is_article)
     ]
 
 
