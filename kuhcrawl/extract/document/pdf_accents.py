@@ -10,7 +10,12 @@ if TYPE_CHECKING:
 
 GAP = "\u200b"  # Stands where an accent was, so that the other characters keep their positions.
 
-_COMBINING = dict(zip("`´ˆ^˜~¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True))  # fmt: skip
+# For each accent that stands by itself, the mark that combines with a letter.
+_COMBINING = {
+    "`": "\u0300", "´": "\u0301", "ˆ": "\u0302", "^": "\u0302", "˜": "\u0303", "~": "\u0303", "¯": "\u0304",
+    "˘": "\u0306", "˙": "\u0307", "¨": "\u0308", "˚": "\u030a", "˝": "\u030b", "ˇ": "\u030c", "¸": "\u0327",
+    "˛": "\u0328",
+}  # fmt: skip
 _BELOW = "¸˛"
 _ACCENT = re.compile(f"[{re.escape(''.join(_COMBINING))}]")
 _CAPITAL = re.compile("[A-Z]")

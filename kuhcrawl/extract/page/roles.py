@@ -45,7 +45,8 @@ _DESCRIPTIVE = re.compile(
     r"(?:tag|category|has|with|no|is|js|format|type|topic|section|post_tag|code)[-_]|elementor-widget"
 )
 _PART_OF_A_MANUAL = re.compile(
-    r"(?:ref|simple)?sect\d?|(?:sub)*section(?: level\d|-level-extent)?|chapter|appendix|refentry|table|example|footnote"
+    r"(?:ref|simple)?sect\d?|(?:sub)*section(?: level\d|-level-extent)?"
+    r"|chapter|appendix|refentry|table|example|footnote"
 )
 _HIDDEN = re.compile(r"display:none|visibility:hidden|opacity:0(?:[;!]|$)|(?:^|;)height:[01](?:px)?;.*overflow:hidden")
 _CONCEALED = re.compile(

@@ -59,7 +59,7 @@ def test_the_text_for_readers_without_javascript_is_read():
 @pytest.mark.parametrize(
     ("markup", "text"),
     [
-        ("<pre><span class=hljs-comment># count</span>\n<span class=hljs-meta>goats()</span></pre>", "# count goats()"),
+        ("<pre><i class=hljs-comment># count</i>\n  <i class=hljs-meta>goats()</i></pre>", "# count\n  goats()"),
         ("<div class=widget><pre class=copy-button>open_gate()</pre><button>Copy</button></div>", "open_gate()"),
         ("<pre><code><div class=comment># count</div><div>goats()</div></code></pre>", "# count\ngoats()"),
         ("<div class=code-toolbar><code><i class=comment>// go</i> on()</code></div>", "// go on()"),
