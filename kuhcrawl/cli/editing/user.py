@@ -108,7 +108,7 @@ def list_tokens(as_json: bool) -> None:
 
     found = users.tokens(connect())
     rows = [{"id": token["id"], "user": token["user"], "added_at": token["added_at"]} for token in found]
-    lines = ["{id}  {added_at:%Y-%m-%d %H:%M}  {user}".format(**row) for row in rows]
+    lines = [f"{token['id']}  {token['added_at']:%Y-%m-%d %H:%M}  {token['user']}" for token in found]
     show(to_json(rows) if as_json else "\n".join(lines) or "There is no token.")
 
 
