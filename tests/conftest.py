@@ -21,7 +21,12 @@ from tests.loopback import Web
 pytest_plugins = ["tests.zoo"]
 
 CORPUS = Path(os.environ.get("KUHCRAWL_CORPUS", ROOT.parent / "shared" / "corpus")).absolute()
-ON_BOTH_ENGINES = ("tests/search/", "tests/moderation/", "tests/catalogue/test_review.py")
+ON_BOTH_ENGINES = (
+    "tests/web/site/test_doors.py",
+    "tests/search/",
+    "tests/moderation/",
+    "tests/catalogue/test_review.py",
+)
 
 # The tests start hundreds of processes, and without cached bytecode each would compile the project anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

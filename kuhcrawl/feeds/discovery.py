@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from kuhcrawl import urls
 from kuhcrawl.clock import now
+from kuhcrawl.feeds import entries
 from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.model.feeds import FeedRecord
 from kuhcrawl.policy.feed_secrets import may_hold_secret
@@ -12,6 +13,7 @@ from kuhcrawl.store import Store, feeds, sites
 from kuhcrawl.visit import Visit
 
 MAX_FOUND_ON = 20
+MAX_DECLARED_BY = 100
 _BATCH = 1000
 
 
@@ -71,11 +73,12 @@ def _add(store: Store, announced: Sequence[tuple[FeedLink, Visit | None]]) -> in
     links = {link for link, _ in announced}
     keys = {link: urls.key(link.url) for link in links}
     patterns = {link: _pattern(link) for link in links}
-    fields = {"found_on": 1, "aliases": 1, "state": 1, "secret": 1}
+    fields = {"found_on": 1, "aliases": 1, "state": 1, "secret": 1, "declared_by": 1}
     known = feeds.find(store, [*keys.values(), *patterns.values()], fields)
     created: list[FeedRecord] = []
     found_on: dict[str, list[str]] = {}
     published: dict[str, FeedRecord] = {}
+    declared: set[tuple[str, str]] = set()
     for link, visit in announced:
         page = visit.url if visit else None
         feed, alike = known.get(keys[link]), known.get(patterns[link])
@@ -87,6 +90,8 @@ def _add(store: Store, announced: Sequence[tuple[FeedLink, Visit | None]]) -> in
         if visit and feed.get("secret") and feed["_id"] == keys[link]:
             feed["secret"] = False  # What a public page announces is no secret.
             published[feed["_id"]] = {"secret": False}
+        if visit and visit.page and link.url in visit.page.declared_feeds and keys[link] in known:
+            declared |= {(feed["_id"], site) for site in {urls.site(visit.url)} - {*feed.get("declared_by", ())}}
         if page and page not in feed["found_on"] and len(feed["found_on"]) < MAX_FOUND_ON:
             feed["found_on"].append(page)
             found_on.setdefault(feed["_id"], []).append(page)
@@ -94,4 +99,15 @@ def _add(store: Store, announced: Sequence[tuple[FeedLink, Visit | None]]) -> in
     if publishers := {feed["site"] for feed in created if feed["fresh"]}:
         sites.set_realtime(store, publishers - sites.blocked(store, publishers))
     feeds.update(store, published)
-    return feeds.insert(store, created, found_on)
+    count = feeds.insert(store, created, found_on)
+    _declare(store, declared)
+    return count
+
+
+def _declare(store: Store, declared: set[tuple[str, str]]) -> None:
+    """Each pair is a feed and a site that calls it its own. A plain link, as in a blogroll, says no such thing."""
+    known = feeds.find(store, {key for key, _ in declared})
+    for key, site in declared:
+        if key in known and len(known[key].get("declared_by", ())) < MAX_DECLARED_BY:
+            entries.adopt(store, known[key] | {"declared_by": [site]})
+            feeds.add_declaring_site(store, key, site)

@@ -11,7 +11,8 @@ from kuhcrawl.extract.feed.entry import Feed
 from kuhcrawl.feeds import items
 from kuhcrawl.ingest import pages
 from kuhcrawl.model.feeds import EntryRecord, FeedRecord
-from kuhcrawl.store import Store, entries
+from kuhcrawl.policy.feeds import speaks_for
+from kuhcrawl.store import Store, dependents, entries, feeds
 from kuhcrawl.visit import Visit
 
 
@@ -43,7 +44,8 @@ def save(store: Store, feed: FeedRecord, content: Feed) -> Saved:
     departed = [old for old in stored if old["_id"] not in still_there]
     unknown = {new["key"]: new for new in read.values() if new["key"] not in by_key}
     corrected = _corrections(list(unknown.values()), departed, stored)
-    originals = entries.with_content(store, [new["content_hash"] for new in read.values() if "content_hash" in new])
+    alike = entries.with_content(store, [new["content_hash"] for new in read.values() if "content_hash" in new])
+    originals = {old["content_hash"]: old for old in alike if old.get("private", False) == feed.get("private", False)}
 
     writes = entries.Writes()
     articles: dict[str, EntryRecord] = {}  # For each key, the entry that stands for it.
@@ -62,9 +64,11 @@ def save(store: Store, feed: FeedRecord, content: Feed) -> Saved:
             _join(writes, articles[key], feed, saved)
         saved.items[fingerprint] = articles[key]["_id"]
     # The old pages go first, or the page at the new address would be taken for their duplicate.
-    left = [old["key"] for key, old in corrected.items() if urls.without_anchor(key) != old["key"]]
-    pages.remove(store, left, "moved")
+    moves = {old["key"]: key for key, old in corrected.items() if urls.without_anchor(key) != old["key"]}
+    pages.remove(store, moves, "moved")
+    dependents.record_moves(store, moves)
     writes.send(store)
+    saved.shared |= _join_repeats(store, [new.get("linked_key", new["key"]) for new in read.values()])
 
     dates = {entry["_id"]: entry["published"] for entry in (*stored, *articles.values())}
     held_dates = [dates.get(entry_id) for entry_id in saved.items.values()]
@@ -75,31 +79,50 @@ def save(store: Store, feed: FeedRecord, content: Feed) -> Saved:
 
 
 def follow_redirects(store: Store, visits: Iterable[Visit]) -> None:
-    """An entry whose link redirects joins the page that it leads to, unless that is a front page or a login."""
+    """An entry whose link redirects joins the page that it leads to, unless that is a front page or a login.
+
+    A feed does not come to speak for another site by way of a redirect.
+    """
     arrived = {urls.key(visit.task.origin): visit for visit in visits if visit.task.origin}
     left = [key for key, visit in arrived.items() if key != visit.key]
     writes = entries.Writes()
-    for old in entries.find(store, left):
-        visit = arrived[old["key"]]
+    for old in entries.linking_to(store, left):
+        visit = arrived[old["linked_key"] if old["foreign"] else old["key"]]
         has_its_title = visit.page and old["title"] and old["title"] in visit.page.title
         is_front_page = not visit.key.partition("/")[2]
-        if has_its_title or (visit.task.permanent and not is_front_page):
-            writes.update(old, _relocated(old, visit.url) | {"linked_key": old.get("linked_key", old["key"])})
+        carriers = feeds.find(store, map(urls.key, old["feeds"][:1]), {"items": 0}).values()
+        if not any(speaks_for(feed, visit.url) for feed in carriers):
+            if has_its_title and not old["foreign"]:
+                writes.update(old, {"key": old["key"], "state": "duplicate", "duplicate_of": visit.url})
+        elif has_its_title or (visit.task.permanent and not is_front_page):
+            _relocate(writes, old, visit.url)
     writes.send(store)
 
 
+def adopt(store: Store, feed: FeedRecord) -> None:
+    """A further site has declared the feed as its own, so the entries that link to it move there."""
+    writes = entries.Writes()
+    for old in entries.find(store, [], ids=list(feed.get("items", {}).values())):
+        if old["foreign"] and old["feeds"][0] == feed["url"] and speaks_for(feed, old["link"]):
+            _relocate(writes, old, old["link"])
+    writes.send(store)
+
+
+def _relocate(writes: entries.Writes, old: EntryRecord, url: str) -> None:
+    fields = items.at(url) | {"foreign": False, "linked_key": old.get("linked_key", old["key"])}
+    if old["foreign"]:
+        fields |= EntryRecord(state="live", duplicate_of=None)
+    writes.update(old, fields, unset=[name for name in ("link", "part_of") if name not in fields])
+
+
 def _apply_known_redirects(read: Iterable[EntryRecord], stored: list[EntryRecord]) -> None:
-    targets = {old["linked_key"]: old["url"] for old in stored if "linked_key" in old}
+    moved = (old for old in stored if "linked_key" in old and not old["foreign"] and old["has_page"])
+    targets = {old["linked_key"]: old["url"] for old in moved}
     for new in read:
-        if new["key"] in targets:
-            new.update(_relocated(new, targets[new["key"]]))
-
-
-def _relocated(entry: EntryRecord, url: str) -> EntryRecord:
-    """The fields of an entry that moves. A feed does not come to speak for another site by way of a redirect."""
-    feed_site, site = entry.get("via") or entry["site"], urls.site(url)
-    foreign = site != feed_site
-    return {"key": urls.key(url), "url": url, "site": site, "foreign": foreign, "via": feed_site if foreign else None}
+        if url := targets.get(new.get("linked_key", new["key"])):
+            for name in ("link", "part_of", "state", "duplicate_of"):
+                new.pop(name, None)  # type: ignore[misc]
+            new.update(items.at(url) | {"foreign": False})
 
 
 def _corrections(
@@ -113,7 +136,7 @@ def _corrections(
         gone = {old.get(name): old for old in departed if old.get(name) and uses[old.get(name)] == 2}
         for new in unknown:
             old = gone.get(new.get(name))
-            if old and old["site"] == new["site"] and not new["foreign"] and _is_same_article(old, new):
+            if old and old["site"] == new["site"] and old["foreign"] == new["foreign"] and _is_same_article(old, new):
                 found[new["key"]] = old
     return found
 
@@ -133,14 +156,14 @@ def _article(old: EntryRecord | None, new: EntryRecord, originals: dict[str, Ent
 
 
 def _first_version(new: EntryRecord, feed: FeedRecord, article: EntryRecord) -> EntryRecord:
-    entry = new | {"state": "live", "first_seen": now(), "feeds": [feed["url"]]}
+    entry = EntryRecord(state="live", first_seen=now(), feeds=[feed["url"]]) | new
     return entry if article is new else entry | {"state": "duplicate", "duplicate_of": article["url"]}
 
 
 def _may_rewrite(feed: FeedRecord, old: EntryRecord, new: EntryRecord) -> bool:
-    """A site's own feed beats any other. A feed that comes second wins only with more text, or once it edits."""
-    if old["foreign"] != new["foreign"] or old.get("via") != new.get("via"):
-        return not new["foreign"]
+    """A feed that comes second wins only with more text, or once it edits. Public and private ones never mix."""
+    if old.get("private", False) != new["private"]:
+        return old["feeds"] == [feed["url"]]
     differs = (old["digest"], old["key"]) != (new["digest"], new["key"])
     edits = feed["url"] in old["feeds"] and feed["state"] != "duplicate"  # A duplicate feed may carry mere teasers.
     return differs and (edits or new["length"] > old["length"])
@@ -149,10 +172,8 @@ def _may_rewrite(feed: FeedRecord, old: EntryRecord, new: EntryRecord) -> bool:
 def _rewrite(writes: entries.Writes, old: EntryRecord, new: EntryRecord) -> None:
     fields = new | {"published": new["published"] or old["published"]}
     if old["text_hash"] != new["text_hash"]:
-        fields |= {"state": "live", "duplicate_of": None}
-    lost = [name for name in ("via", "content_hash") if name not in new]
-    # Another worker may have let the site's own feed take over since the entry was read.
-    writes.update(old, fields, unset=lost, only_if_foreign=new["foreign"])
+        fields = EntryRecord(state="live", duplicate_of=None) | fields
+    writes.update(old, fields, unset=[name for name in ("content_hash", "link", "part_of") if name not in new])
 
 
 def _join(writes: entries.Writes, article: EntryRecord, feed: FeedRecord, saved: Saved) -> None:
@@ -164,6 +185,25 @@ def _join(writes: entries.Writes, article: EntryRecord, feed: FeedRecord, saved:
         writes.add_feed(article, feed["url"])
 
 
+def _join_repeats(store: Store, keys: list[str]) -> bool:
+    """An aggregator's item that only repeats the entry that it links to is no result. Returns whether there was one."""
+    found = [entry for entry in entries.linking_to(store, keys) if entry["state"] == "live"]
+    articles = {entry["key"]: entry for entry in found if not entry["foreign"]}
+    writes = entries.Writes()
+    repeats = [old for old in found if old["foreign"] and _repeats(old, articles.get(old["linked_key"], {}))]
+    for old in repeats:
+        article = articles[old["linked_key"]]
+        writes.update(old, {"key": old["key"], "state": "duplicate", "duplicate_of": article["url"]})
+        writes.add_feed(article, old["feeds"][0])
+    writes.send(store)
+    return bool(repeats)
+
+
+def _repeats(item: EntryRecord, article: EntryRecord) -> bool:
+    is_same = all(item[name] == article.get(name) for name in ("title", "text_hash"))
+    return is_same and item.get("private", False) == article.get("private", False)
+
+
 def _pages_to_fetch(
     store: Store, read: Iterable[EntryRecord], articles: dict[str, EntryRecord], edited: set[str]
 ) -> list[str]:
@@ -172,6 +212,6 @@ def _pages_to_fetch(
     for new in read:
         key, article = new["key"], articles[new["key"]]
         if new["has_page"] and (key in edited or article["key"] == key or article["site"] != new["site"]):
-            wanted[key] = new["url"]
-    stored = entries.stored_pages(store, list(wanted))
+            wanted[new["linked_key"] if new["foreign"] else key] = new.get("link", new["url"])
+    stored = dependents.stored_pages(store, wanted)
     return [url for key, url in wanted.items() if key in edited or key not in stored]

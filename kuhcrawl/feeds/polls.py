@@ -17,7 +17,7 @@ from kuhcrawl.extract.feed.entry import Feed
 from kuhcrawl.feeds import duplicates, entries, tracks
 from kuhcrawl.model.feeds import FeedRecord, FeedState
 from kuhcrawl.policy import polling
-from kuhcrawl.policy.feeds import category
+from kuhcrawl.policy.feeds import category, speaks_for
 from kuhcrawl.store import Store, changes, feeds, pings
 from kuhcrawl.store.entries import rename_feed
 from kuhcrawl.visit import Visit
@@ -136,6 +136,7 @@ def _failure(feed: FeedRecord, state: FeedState, visit: Visit, outcome: Outcome)
 
 def _save_content(store: Store, feed: FeedRecord, content: Feed, visit: Visit, outcome: Outcome) -> FeedRecord:
     change = _description(feed, content, visit) | _hub(feed, content, visit)
+    change["private"] = visit.private
     saved = entries.save(store, feed | change, content)
     outcome.counts.update({"feeds/read": 1, "entries/new": saved.inserted, "entries/updated": saved.updated})
     outcome.pages += ((url, visit) for url in saved.pages)
@@ -170,7 +171,7 @@ def _description(feed: FeedRecord, content: Feed, visit: Visit) -> FeedRecord:
     if content.entries or "items" not in feed:
         links = [entry.url for entry in content.entries if entry.url]
         change["category"] = category(feed["url"], change["title"], content.generator, links)
-    if content.home and urls.site(content.home) in map(urls.site, feed["found_on"]):
+    if content.home and speaks_for(feed | change, content.home):
         change["site"] = urls.site(content.home)  # A feed service hosts it for the site that announces it.
     return change
 

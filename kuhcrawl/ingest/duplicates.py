@@ -1,8 +1,8 @@
 """Groups of pages with one text.
 
-An original is `live` and lists its `marks`: its content hash and those MinHash bands that no other page holds. A
-duplicate has the key of its `original`, that page's URL in `duplicate_of`, and no marks. `joined` orders the members of
-a group by when they were first seen with its text.
+The best of a group (`policy.originals`) is its original. It is `live` and lists its `marks`: its content hash and
+those MinHash bands that no other page holds. A duplicate has the key of its `original`, that page's URL in
+`duplicate_of`, and no marks. `joined` orders the members of a group by when they were first seen with its text.
 
 An original is stored first, and then claims its marks in the collection `marks`, where each has one claimant. Of two
 workers that store one text at the same moment, one loses the claim, looks again and finds the other's page. A claim
@@ -17,9 +17,10 @@ from dataclasses import dataclass
 from kuhcrawl.errors import KuhcrawlError
 from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.policy import duplicate
-from kuhcrawl.store import Store, pages, sites
+from kuhcrawl.policy.originals import best_first
+from kuhcrawl.store import Store, pages
 
-MEMBER = ("url", "site", "state", "canonical", "content_hash", "original", "duplicate_of", "joined")
+MEMBER = ("url", "site", "state", "canonical", "language", "content_hash", "original", "duplicate_of", "joined")
 _COMPARED = 3  # A page's text is compared with that of so many candidates.
 _ATTEMPTS = 50
 
@@ -56,8 +57,7 @@ def place(store: Store, unplaced: list[PageRecord], released: Mapping[str, list[
             page |= PageRecord(state="live", original=None, duplicate_of=None, marks=free or None)
             page["joined"] = page.get("joined") or time.time_ns()
             holders |= dict.fromkeys(free, page)
-    unwanted = _unwanted(store, [page for pair in pairs for page in pair])
-    challenged = {original["_id"] for original, copy in pairs if duplicate.elect((original, copy), unwanted) is copy}
+    challenged = {original["_id"] for original, copy in pairs if best_first((original, copy))[0] is copy}
     return Placement(claimants, pages.claims_of(released), challenged)
 
 
@@ -76,7 +76,7 @@ def confirm(store: Store, known: Iterable[PageRecord]) -> set[str]:
 
 
 def regroup(store: Store, keys: Iterable[str]) -> int:
-    """Elect anew in the groups of these originals, which may have changed, gone or been blocked. Counts the groups."""
+    """Elect anew in the groups of these originals, which may have changed or gone. Counts the groups."""
     waiting = set(keys)
     done: set[str] = set()
     groups = 0
@@ -89,17 +89,15 @@ def regroup(store: Store, keys: Iterable[str]) -> int:
 
 
 def _regroup(store: Store, key: str) -> set[str]:
-    members = sorted(pages.group(store, key, (*MEMBER, "marks")), key=_joined)
+    members = best_first(list(pages.group(store, key, (*MEMBER, "marks"))))
     if not members:
         return set()
     released = {member["_id"]: member.pop("marks", None) for member in members}
-    unwanted = _unwanted(store, members)
     # Members with the very same text stay together, so only one of them, the head, needs a look.
-    winner = duplicate.elect(members, unwanted)
-    by_text: dict[str | None, list[PageRecord]] = {winner["content_hash"]: []}
+    by_text: dict[str | None, list[PageRecord]] = {}
     for member in members:
         by_text.setdefault(member["content_hash"], []).append(member)
-    heads = [duplicate.elect(same, unwanted) for same in by_text.values()]
+    heads = [same[0] for same in by_text.values()]
     texts = pages.find(store, [head["_id"] for head in heads], ["title", "text"])
     placed = [head | texts[head["_id"]] for head in heads]
     placement = place(store, placed, released)
@@ -157,7 +155,7 @@ def _moves(head: PageRecord, members: list[PageRecord]) -> Iterator[pages.Write]
         else:
             continue
         unchanged = PageRecord(_id=member["_id"], state=member["state"], content_hash=member["content_hash"])
-        yield pages.Write(unchanged, fields, reindex=fields["state"] != member["state"])
+        yield pages.Write(unchanged, fields, reindex=member is members[0] or fields["state"] != member["state"])
 
 
 def _marks(page: PageRecord) -> list[int]:
@@ -182,15 +180,3 @@ def _find_original(page: PageRecord, own: list[int], holders: dict[int, PageReco
         if duplicate.is_near(page, candidates[key]):
             return candidates[key]
     return None
-
-
-def _unwanted(store: Store, members: list[PageRecord]) -> set[str]:
-    """The sites of these pages that searchers do not get to see."""
-    names = {page["site"] for page in members}
-    if len(names) < 2:
-        return set()
-    unwanted = sites.blocked(store, names)
-    if store.config.admission == "approved":
-        approved = {name for name, site in sites.get(store, names).items() if site.get("approved")}
-        unwanted |= names - approved
-    return unwanted

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from kuhcrawl import urls
 from kuhcrawl.frontier.rulebook import Rulebook
-from kuhcrawl.model.links import ForeignText
+from kuhcrawl.model.links import LinkText
 from kuhcrawl.store import Store, links
 from kuhcrawl.store.links import News
 from kuhcrawl.visit import Link, Visit
@@ -84,7 +84,5 @@ class LinkTexts:
             linked.texts.append(text)
             if not kept or (link and link.is_new):
                 continue
-            if linked.is_own:
-                news[linked.key].texts.append(kept)
-            else:
-                news[linked.key].foreign_texts.append(ForeignText(site=site, page=page_key, text=kept))
+            told = news[linked.key].texts if linked.is_own else news[linked.key].foreign_texts
+            told.append(LinkText(site=site, page=page_key, text=kept))

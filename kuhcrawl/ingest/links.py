@@ -7,9 +7,9 @@ from datetime import datetime
 from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.model import Document
-from kuhcrawl.model.links import ForeignText, LinkRecord
+from kuhcrawl.model.links import LinkRecord, LinkText
 from kuhcrawl.policy import score
-from kuhcrawl.store import Store, links, sites
+from kuhcrawl.store import Store, changes, dependents, links, sites
 from kuhcrawl.visit import Link, Visit
 
 MAX_LINKING_SITES = 32  # A link remembers so many. The count of the sites that link to a site has no cap.
@@ -58,6 +58,17 @@ def record_outcomes(store: Store, visits: Sequence[Visit]) -> None:
             first["state"] = "new"
         outcomes.append((first, fields))
     links.set_outcomes(store, outcomes)
+    changes.touch_keys(store, [visit.key for visit in visits if visit.status == 410 and not visit.state])
+    dependents.record_moves(store, dict(filter(None, map(_move, visits))))
+
+
+def _move(visit: Visit) -> tuple[str, str] | None:
+    """The old and the new key of a page that has moved for good. Sites lead from deleted pages to their front page."""
+    if not (visit.redirect and visit.has_moved):
+        return None
+    target = urls.key(visit.redirect)
+    is_deleted = not target.partition("/")[2] and visit.key.partition("/")[2]
+    return None if is_deleted or target == visit.key else (visit.key, target)
 
 
 def _add(store: Store, found: Sequence[Link]) -> None:
@@ -103,7 +114,7 @@ def _record(link: Link) -> LinkRecord:
     if link.chain:
         record["chain"] = link.chain
     if link.text and link.vote and link.found_on:
-        record["foreign_texts"] = [ForeignText(site=link.vote, page=urls.key(link.found_on), text=link.text)]
+        record["foreign_texts"] = [LinkText(site=link.vote, page=urls.key(link.found_on), text=link.text)]
     elif link.text:
         record["texts"] = [link.text]
     return record

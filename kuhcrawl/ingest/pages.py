@@ -1,7 +1,6 @@
 """Stores pages that have been read, and gives each its state: live, duplicate, noindex, spam, wall or gone."""
 
 from collections.abc import Iterable, Mapping
-from itertools import islice
 from typing import cast
 
 import orjson
@@ -9,17 +8,18 @@ from xxhash import xxh3_64_hexdigest
 
 from kuhcrawl import urls
 from kuhcrawl.clock import now
+from kuhcrawl.extract import age_labels, directives
 from kuhcrawl.extract.page import VERSION, page_fields
 from kuhcrawl.ingest import duplicates, mirrors, spam, steps
 from kuhcrawl.model.extracted import Page
 from kuhcrawl.model.pages import PageRecord, PageState
-from kuhcrawl.store import Store, bodies, pages
+from kuhcrawl.store import Store, bodies, changes, pages
 from kuhcrawl.visit import Visit
 
 MAX_LINKS = 1000  # So many of a page's links are stored with it.
 # A change in these fields alone does not reach the index. For the text, its hash stands in.
 _NOT_SEARCHABLE = ("text", "canonical", "microdata", "cards", "addresses", "profiles", "feeds", "encoding")
-_COMPARED = (*duplicates.MEMBER, "digest", "marks", "body_hash", "fields")
+_COMPARED = (*duplicates.MEMBER, "digest", "marks", "body_hash", "fields", "private")
 _UNGROUPED = PageRecord(marks=None, original=None, duplicate_of=None, joined=None)
 
 
@@ -29,7 +29,8 @@ def save(store: Store, visits: Iterable[Visit], schedules: Mapping[str, PageReco
     records: dict[str, PageRecord] = {}
     for visit, page in read:
         record = PageRecord(_id=visit.key, url=visit.url, site=urls.site(visit.url), fetched_at=visit.fetched_at)
-        record |= PageRecord(misses=None, changed_at=visit.fetched_at, body_hash=steps.body_hash(visit))
+        record |= PageRecord(misses=None, moved_to=None, changed_at=visit.fetched_at, body_hash=steps.body_hash(visit))
+        record["private"] = visit.private
         if visit.fields:
             record["fields"] = visit.fields
         records[visit.key] = record | describe(page) | (schedules or {}).get(visit.key, {})
@@ -75,6 +76,30 @@ def classify_and_write(store: Store, records: list[PageRecord]) -> dict[str, Pag
     return {key: page["state"] for key, page in final.items()}
 
 
+def apply_headers(store: Store, visits: Iterable[Visit]) -> None:
+    """Obey the robots directives and age labels that come with a 304 (RFC 9111, 4.3.4).
+
+    The page then loses its validators, so the next visit reads it whole, and sees it if a header has been taken back.
+    """
+    said = {visit.key: found for visit in visits if any((found := _stated_in(visit.headers)).values())}
+    changed = []
+    for key, before in pages.find(store, said).items():
+        page = before.copy()
+        page["noindex"] = bool(page.get("noindex")) or said[key]["noindex"]
+        page["restrictions"] = said[key]["restrictions"] | page.get("restrictions", {})
+        page["min_age"] = age_labels.strictest([page.get("min_age"), said[key]["min_age"]])
+        if page["state"] != "gone" and any(page.get(name) != before.get(name) for name in said[key]):
+            del page["first_seen"]
+            changed.append(page | PageRecord(etag=None, modified=None, body_hash="", dirty=changes.token()["dirty"]))
+    classify_and_write(store, changed)
+
+
+def _stated_in(headers: Mapping[str, str]) -> PageRecord:
+    found = directives.parse([headers.get("x-robots-tag", "")])
+    restrictions = directives.restrictions(found)
+    return PageRecord(noindex="noindex" in found, restrictions=restrictions, min_age=age_labels.of_headers(headers))
+
+
 def put_back(store: Store, copy: PageRecord) -> None:
     """Store a page as it once was. Its place among its duplicates is decided anew."""
     page = copy.copy()
@@ -91,13 +116,6 @@ def remove(store: Store, keys: Iterable[str], reason: str) -> None:
     if keys := list(keys):
         pages.mark_gone(store, keys, reason)
         duplicates.regroup(store, keys)
-
-
-def reelect(store: Store, *sites: str) -> None:
-    """Choose the originals anew after sites were blocked, unblocked or approved."""
-    originals = pages.originals_of_sites(store, sites)
-    while batch := set(islice(originals, 1000)):
-        duplicates.regroup(store, batch)
 
 
 def _classified(record: PageRecord, before: PageRecord, kept_out: PageRecord) -> PageRecord:
@@ -127,6 +145,7 @@ def _write(page: PageRecord, before: PageRecord) -> pages.Write:
     same_body = "body_hash" in before and before["body_hash"] == page.get("body_hash")
     if before and (same_body or before.get("content_hash") == page["content_hash"]):
         page.pop("changed_at", None)
-    noticed = ("state", "digest", "url", "fields") if page["state"] == "live" else ("state",)
+    noticed = ("state", "digest", "url", "fields", "original") if page["state"] in ("live", "duplicate") else ("state",)
     changed = any(name in page and page.get(name) != before.get(name) for name in noticed)
+    changed |= bool(page.get("private", before.get("private"))) != bool(before.get("private"))
     return pages.Write({"_id": page["_id"]}, page, reindex=changed, insert=True)

@@ -17,6 +17,7 @@ def prepare(url: str, page: Page, *, skip_lone: bool) -> None:
     if found := profile(url):
         if found.feed and not page.feeds:
             page.feeds.append(FeedLink(found.feed, page.title))
+            page.declared_feeds.append(found.feed)
         if skip_lone and not _sites_named(url, page):
             page.noindex, page.feeds = True, []
 

@@ -48,6 +48,7 @@ def record(store: Store, visits: Sequence[Visit], run_started: datetime) -> list
             updates[visit.key] = _retry(visit, wait) | PageRecord(misses=misses)
 
     pages.save(store, read, schedules)
+    pages.apply_headers(store, [visit for visit in visits if visit.status == 304 and visit.key in stored])
     repeated = [stored[visit.key] for visit in visits if visit.replayed and visit.unchanged]
     duplicates.regroup(store, duplicates.confirm(store, repeated))
     _remove(store, removed)

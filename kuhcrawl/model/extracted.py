@@ -86,6 +86,7 @@ class Page:
     links: list[str] = field(default_factory=list)  # Each once; with frames and meta refresh, without rel=nofollow.
     link_texts: dict[str, str] = field(default_factory=dict)  # For a URL in `links`, what the page calls it.
     feeds: list[FeedLink] = field(default_factory=list)
+    declared_feeds: list[str] = field(default_factory=list)  # The URLs of those that a `link` element names.
     profiles: list[str] = field(default_factory=list)  # rel=me and sameAs, nofollow or not.
     canonical: str | None = None
     refresh: str | None = None  # Where a meta refresh leads.

@@ -30,6 +30,7 @@ class FeedRecord(TypedDict, total=False):
     state: FeedState
     first_seen: datetime
     found_on: list[str]  # The pages that announce it.
+    declared_by: list[str]  # The sites whose pages name it as their own, with a `link` element.
     aliases: list[str]  # Its former keys, and the patterns of the feeds that were merged into it.
     pattern: str  # What stays the same when a site announces it under ever new URLs.
     duplicate_of: str  # The URL of the feed that it repeats.
@@ -79,7 +80,7 @@ class EntryRecord(TypedDict, total=False):
     _id: str  # The first key that it had.
     key: str
     former_keys: list[str]
-    linked_key: str  # The key of its link in the feed, if that redirects.
+    linked_key: str  # The key of its link in the feed, if that redirects or leads to another site.
     url: str
     site: str
     state: Literal["live", "duplicate"]
@@ -87,8 +88,9 @@ class EntryRecord(TypedDict, total=False):
     first_seen: datetime
     feeds: list[str]  # The URLs of the feeds that carry it.
     category: str
-    foreign: bool  # Its feed is served by another site, which `via` names.
-    via: str | None
+    foreign: bool  # It links to a site that its feed does not speak for, and so has an address on the feed's own.
+    link: str  # Where a foreign entry leads.
+    part_of: str  # The key of the page that it hangs on, as a comment or an episode does.
     private: bool  # Its feed was read with a login.
     has_page: bool  # It stands for a whole page, and not for a part of one or for a file.
 

@@ -4,8 +4,8 @@ from datetime import datetime
 from typing import Literal, TypedDict
 
 
-class ForeignText(TypedDict):
-    """What a page of another site calls a URL."""
+class LinkText(TypedDict):
+    """What a page calls a URL."""
 
     site: str
     page: str  # The key of that page.
@@ -24,7 +24,8 @@ class LinkRecord(TypedDict, total=False):
     found_at: datetime
     linked_from: list[str]  # Other sites that link to it.
     texts: list[str]  # What the pages of its own site call it.
-    foreign_texts: list[ForeignText]
+    later_texts: list[LinkText]  # Those of `texts` that are not from the page that it was found on.
+    foreign_texts: list[LinkText]
     inlinks: int  # At least so many pages of its own site link to it: 4, 16, 64 or 256. It is missing below that.
     chain: int  # See `policy.traps`.
     visited_at: datetime

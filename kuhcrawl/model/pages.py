@@ -21,12 +21,22 @@ class PlaceRecord(TypedDict):
     point: Point
 
 
+class Copies(TypedDict):
+    """How a page stands among the copies of its text. A duplicate that no search would show has none."""
+
+    original: str  # The key that names its group.
+    yields: list[str]  # The searches that show a better copy instead, as `search.audience.better_copy` labels them.
+    collections: list[str]  # Those in which the text is found.
+
+
 class PageRecord(TypedDict, total=False):
     _id: str  # The key of the URL.
     url: str
     site: str
     state: PageState
     reason: str | None  # Why the page is gone, spam or a wall: a key of `policy.reasons`.
+    private: bool  # It was fetched with a login.
+    moved_to: str | None  # The key to which it redirects for good.
     dirty: Any  # The token of a change that has not reached the index.
 
     # What was read from the page. `extracted.Page` describes these fields.
@@ -68,6 +78,10 @@ class PageRecord(TypedDict, total=False):
     duplicate_of: str | None
     joined: int | None
     skip_dedupe: bool | None  # The page was stored with the dedupe step switched off.
+
+    # What the indexer notes. `search.index.dependents` describes these fields.
+    limits: list[str]
+    copies: Copies | None
 
     # When it was seen, and when to look again.
     first_seen: datetime

@@ -64,7 +64,8 @@ class Description(TypedDict):
     lon: NotRequired[list[float]]
     boost: NotRequired[float]  # Editors have raised or lowered it by this factor.
     corrected: NotRequired[bool]  # Editors have written the description.
-    held: NotRequired[str]  # Why it is not for children: one of `search.children.HELD`.
+    held: NotRequired[list[str]]  # The labels for which some searches leave it out. `search.audience` reads them.
+    private_page: NotRequired[bool]  # Only its listing is public, so its page lends it no picture.
     held_for: NotRequired[list[str]]  # The listed words that it has.
     inlinks: NotRequired[int]  # About so many pages link to it.
     prior: NotRequired[int]  # How good a result it is, whatever the query.

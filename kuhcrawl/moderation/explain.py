@@ -14,13 +14,16 @@ from kuhcrawl.net.addresses import HostsFile
 from kuhcrawl.policy.quoting import limits_quoting
 from kuhcrawl.policy.reasons import describe
 from kuhcrawl.policy.results import covering
-from kuhcrawl.search import editorial, query
-from kuhcrawl.store import Store, facts, listings, results, revisits
+from kuhcrawl.search import children, editorial, query
+from kuhcrawl.search.audience import HELD, PRIVATE, UNAPPROVED, Audience
+from kuhcrawl.search.standing import Standing, standing
+from kuhcrawl.store import Store, facts, listings, results, revisits, sites
 from kuhcrawl.urls import rules
 
 SENTENCES = {
     "in_results": "It is in the results.",
     "not_in_results": "It is not in the results.",
+    "copy_in_results": "It is a copy of another result, and is found by a search in its own folder or collection.",
     "alias": "Its host is crawled as another: {url}",
     "blocked": "Its site {site} is blocked. `kuhcrawl site unblock {site}` lifts that.",
     "unapproved": "Only approved sites are shown, and {site} is not one. `kuhcrawl site approve {site}` admits it.",
@@ -33,7 +36,7 @@ SENTENCES = {
     "failed": "The last try, on {date}, failed: {why}.",
     "redirect": "It redirects to {url}",
     "live": "Its page is stored as {title!r}.",
-    "duplicate": "Its page repeats {url}, which is shown instead.",
+    "duplicate": "Its page repeats {url}, which goes first wherever a search may show it.",
     "gone": "Its page was removed: {why}.",
     "noindex": "Its page asks not to be indexed.",
     "spam": "Its page counts as spam: {why}. `kuhcrawl spam clear {url}` overrules that.",
@@ -55,6 +58,9 @@ SENTENCES = {
     "held_label": "It is held back from children, since its publisher labels it for adults.",
     "held_editor": "It is held back from children, since an editor has called it unsuitable.",
     "held_words": "It is held back from children for these words: {words}. `kuhcrawl children allow {url}` shows it.",
+    "private": "It was fetched with a login, so visitors do not see it. `kuhcrawl site set {site} --public` opens it.",
+    "part": "It is a part of {url}, and shares that page's fate.",
+    "part_removed": "That page is kept out of the results.",
     "arriving": "It is in a delivery from {source} that waits. `kuhcrawl source approve {source}` publishes that.",
     "leaving": "A delivery from {source} that waits for review would remove it.",
     "listing": "The partner {source} lists it ({state}).",
@@ -69,22 +75,23 @@ class Finding:
 
 
 def explain(store: Store, typed: str) -> list[Finding]:
-    """The verdict first, then the story in order."""
+    """The verdict first, then the story in order. The verdict is that for a user who is signed in."""
     url = with_anchor(store, urls.parse_typed(typed), typed.strip())
+    key = urls.key(url, keep_fragment=True)
     rulebook = Rulebook(store, HostsFile(""))
-    known = facts.about(store, urls.key(url, keep_fragment=True))
-    shown = query.lookup(store, url) is not None
-    findings = [_finding("in_results" if shown else "not_in_results")]
+    known = facts.about(store, key)
+    audience = Audience.of(store.config, signed_in=True)
+    document = editorial.indexed(store, key) if query.lookup(store, url, signed_in=True) else None
+    is_shown = document and audience.best_copy(()).admits(document)
+    findings = [_finding("in_results" if is_shown else "copy_in_results" if document else "not_in_results")]
     if rulebook.fold(url) != url:
         findings.append(_finding("alias", url=rulebook.fold(url)))
-    site = rulebook.site(urls.site(url))
-    if site.get("blocked"):
-        findings.append(_finding("blocked", site=urls.site(url)))
-    elif store.config.admission == "approved" and not site.get("approved") and not shown:
-        findings.append(_finding("unapproved", site=urls.site(url)))
-    if rules.matches(site.get("exclude", ()), url):
-        findings.append(_finding("excluded", site=urls.site(url)))
-    findings += _decisions(store, url)
+    [judged] = facts.for_standing(store, [key])
+    judged.link.setdefault("url", url)
+    found = standing(judged, children.word_filter(store))
+    findings += [*_standing(store, judged, found, audience), *_decisions(store, judged)]
+    if document and document["age"]:
+        findings.append(_finding("min_age", age=document["age"]))
     delivered = list(_waiting_deliveries(store, urls.key(url), known["listings"]))
     scope = rules.Patterns(store.config.tlds, store.config.include, store.config.exclude)
     refusal = rules.refusal(url) or rulebook.refusal(url) or scope.refusal(url)
@@ -95,23 +102,40 @@ def explain(store: Store, typed: str) -> list[Finding]:
     return [*findings, *_content(known), *_outages(store, url), *delivered]
 
 
-def _decisions(store: Store, url: str) -> Iterator[Finding]:
-    """What editors and the child filter have decided."""
-    key, site = urls.key(url, keep_fragment=True), urls.site(url)
-    for rule in covering(results.concerning(store, [key], [site]), [key], site):
+def _standing(store: Store, judged: facts.Facts, found: Standing, audience: Audience) -> Iterator[Finding]:
+    """What keeps it from all searchers, or from some."""
+    scope = sites.rules(store, [judged.key]).scope_of
+    if judged.parent:
+        yield _finding("part", url=judged.parent.url)
+    if found.out == "blocked":
+        yield _finding("blocked", site=scope("blocked", judged.key))
+    elif found.out == "excluded":
+        yield _finding("excluded", site=scope("exclude", judged.key))
+    elif found.is_removed and judged.parent and found.crawled:
+        yield _finding("part_removed")
+    elif found.out == "gone" and not judged.page:
+        yield _finding("gone", reason="http_410")
+    refused = found.limits - audience.allowed_limits
+    if UNAPPROVED in refused:
+        yield _finding("unapproved", site=urls.site(judged.url))
+    if HELD in refused:
+        yield _finding(f"held_{found.held}", url=judged.url, words=", ".join(found.words))
+    if PRIVATE in found.limits:
+        yield _finding("private", site=urls.site(judged.url))
+
+
+def _decisions(store: Store, judged: facts.Facts) -> Iterator[Finding]:
+    """The editors' rules and pins that hold for it."""
+    keys = [judged.key, *judged.former_keys]
+    for rule in covering(results.concerning(store, keys), keys):
         if rule.get("hidden"):
             yield _finding("hidden", rule=rule["_id"])
         if "edits" in rule:
             yield _finding("corrected")
         if "boost" in rule:
             yield _finding("boosted", rule=rule["_id"], factor=rule["boost"])
-    for pin in results.pins_of_key(store, key):
+    for pin in results.pins_of_key(store, *keys):
         yield _finding("pinned", query=pin["query"])
-    document = editorial.indexed(store, key)
-    if document and "held" in document and store.config.child_safe:
-        yield _finding(f"held_{document['held']}", url=url, words=", ".join(document.get("held_for", ())))
-    elif document and document["age"]:
-        yield _finding("min_age", age=document["age"])
 
 
 def _waiting_deliveries(store: Store, key: str, published: list[ListingRecord]) -> Iterator[Finding]:

@@ -6,10 +6,10 @@ from kuhcrawl.errors import EditorError
 from kuhcrawl.model import LANGUAGES
 from kuhcrawl.model.moderation import Change, Pin, ResultRule, Undo
 from kuhcrawl.search import editorial
+from kuhcrawl.search.audience import Audience
 from kuhcrawl.search.index import indexer
-from kuhcrawl.search.scope import Searcher
 from kuhcrawl.search.text import words
-from kuhcrawl.store import Store, results
+from kuhcrawl.store import Store, facts, results
 
 MAX_QUERY, MAX_NOTICE, MAX_TITLE = 200, 300, 300
 
@@ -20,9 +20,9 @@ def pin(store: Store, page: ResultRule, queries: list[str], notice: str = "", ti
     if len(notice) > MAX_NOTICE or len(title) > MAX_TITLE:
         raise EditorError("One of the texts is longer than %(most)s characters. Shorten it.", most=MAX_NOTICE)
     indexer.catch_up(store)
-    key = page["_id"]
+    key, audience = page["_id"], Audience.of(store.config, signed_in=True)
     indexed = editorial.indexed(store, key)
-    is_result = bool(indexed and Searcher.public(store).admits(indexed))
+    is_result = bool(indexed and audience.admits(indexed))
     if title and is_result:
         raise EditorError(
             "This page is a result and has a title. Correct the result to give it another.",
@@ -43,7 +43,7 @@ def pin(store: Store, page: ResultRule, queries: list[str], notice: str = "", ti
             pinned_at=now(),
         )
     shown = editorial.pinned_document(store, next(iter(added.values())), None)
-    if not (shown and Searcher.public(store).admits(shown)):
+    if not (shown and audience.admits(shown)):
         raise EditorError(
             "This page is kept out of the results, so it cannot be pinned. Check the page to see why.",
             f"`kuhcrawl explain {page['url']}` does that.",
@@ -57,7 +57,7 @@ def pin(store: Store, page: ResultRule, queries: list[str], notice: str = "", ti
 def unpin(store: Store, page: ResultRule | None, queries: list[str]) -> list[Change]:
     """Remove the pins of a page, those of some queries, or those that have both. There is a change for each page."""
     wanted = {_normal(query) for query in queries}
-    candidates = results.pins_of_key(store, page["_id"]) if page else results.pins(store)
+    candidates = results.pins_of_key(store, *facts.keys_of(store, page["_id"])) if page else results.pins(store)
     going = [pin for pin in candidates if not wanted or pin["query"] in wanted]
     if not going or wanted - {pin["query"] for pin in going}:
         raise EditorError("There is no such pin.", "`kuhcrawl result list` shows them all.")

@@ -46,14 +46,15 @@ def target(store: Store, typed: str, reach: Reach | None = None) -> ResultRule:
         rule_id = key.partition("?")[0].rstrip("/") + "/*"
     else:
         reach, url = "page", with_anchor(store, url, typed)
-        rule_id = urls.key(url, keep_fragment=True)
+        keys = facts.keys_of(store, urls.key(url, keep_fragment=True))
+        rule_id = next((key for key in keys if results.get(store, key)), keys[0])  # A rule follows its page.
     return results.get(store, rule_id) or ResultRule(_id=rule_id, reach=reach, url=url, site=site, changed_at=now())
 
 
 def wider_rules(store: Store, rule: ResultRule) -> list[ResultRule]:
     """The other rules that cover what this one does, the widest first."""
-    key = rule["_id"].removesuffix("*")
-    found = covering(results.concerning(store, [key], [rule["site"]]), [key], rule["site"])
+    keys = facts.keys_of(store, rule["_id"].removesuffix("*"))
+    found = covering(results.concerning(store, keys), keys)
     return [other for other in found if other["_id"] != rule["_id"]]
 
 
@@ -177,5 +178,6 @@ def with_anchor(store: Store, url: str, typed: str) -> str:
 
 def _is_stored(store: Store, key: str) -> bool:
     known = facts.about(store, key)
+    page = known["page"] or {}
     states = [fact["state"] for fact in (*known["entries"], *known["listings"])]
-    return "live" in states or (known["page"] is not None and known["page"]["state"] == "live")
+    return "live" in states or (page.get("state") in ("live", "duplicate") or bool(page.get("moved_to")))

@@ -9,7 +9,6 @@ from typing import Literal
 from kuhcrawl import urls
 from kuhcrawl.config import read_text
 from kuhcrawl.errors import BadInput, EditorError
-from kuhcrawl.ingest import pages
 from kuhcrawl.model import Document
 from kuhcrawl.model.moderation import Change, SubmissionState, Undo
 from kuhcrawl.search.index import indexer
@@ -170,7 +169,6 @@ def _index_again(store: Store, names: Sequence[str]) -> None:
     members = [member for name in names for member in sites.members(store, name)]
     affected = sites.with_content(store, members)
     changes.touch_sites(store, affected)
-    pages.reelect(store, *affected)
 
 
 def _undo_switch(names: list[str], rule: Switch, on: bool) -> Undo:

@@ -1,13 +1,11 @@
-"""When two pages are the same, and which of them is the original."""
+"""When two pages are the same."""
 
 import re
 import struct
-from collections.abc import Collection, Sequence
 
 from rensa import RMinHash
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
-from kuhcrawl import urls
 from kuhcrawl.model.pages import PageRecord
 
 FEW_WORDS = 30  # A shorter text says too little: it counts together with its title, and only if it is the very same.
@@ -75,24 +73,6 @@ def is_near(one: PageRecord, other: PageRecord) -> bool:
     new_in_b = [_is_own(line, shared) for line in b.lines - a.lines if not _is_stamp(line)]
     one_template = one_site and all(new_in_a) and all(new_in_b)
     return not (any(new_in_a) and any(new_in_b) and (renamed or one_template))
-
-
-def elect(members: Sequence[PageRecord], unwanted: Collection[str]) -> PageRecord:
-    """The original among copies, given oldest first. `unwanted` are sites that searchers do not get to see.
-
-    A canonical link counts only if it comes from the oldest copy or its site, so a stranger cannot claim a text.
-    """
-    members = [member for member in members if member["site"] not in unwanted] or members
-    by_key = {member["_id"]: member for member in members}
-    oldest = members[0]
-    for member in members:
-        canonical = member.get("canonical")
-        if not canonical or member["site"] != oldest["site"]:
-            continue
-        named = by_key.get(urls.key(canonical))
-        if named and (member is oldest or named["site"] == oldest["site"]):
-            return named
-    return oldest
 
 
 class _Text:

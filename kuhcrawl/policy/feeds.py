@@ -6,6 +6,7 @@ from operator import itemgetter
 
 from kuhcrawl import urls
 from kuhcrawl.model.feeds import EntryRecord, FeedRecord
+from kuhcrawl.urls import scopes
 
 _COMMENTS = r"comments|kommentare?|kommentarer|kommentit|commentaires|comentarios|commenti|reacties|комментари\w+"
 _COMMENTS_TITLE = re.compile(
@@ -17,6 +18,7 @@ _COMMENTS_TITLE = re.compile(
 )
 _COMMENTS_URL = re.compile(r"[/=_.-]comments?(?:[/.&?]|[_-]?(?:feed|rss|atom)|$)|withcomments=1", re.I)
 _COMMENT_ANCHOR = re.compile(r"#(?:(?:div-)?comment(?!s)|c\d+$|kommentar)|[?&]showComment=", re.IGNORECASE)
+_COMMENT_PAGE = re.compile(r"(?<=/)comment-page-\d+/|/comment-page-\d+$|[?&](?:showComment|cpage)=\d+$")
 _BLOG_SOFTWARE = re.compile(
     r"wordpress|blog|ghost|tumblr|typepad|movable ?type|jekyll|hugo|hexo|pelican|serendipity|dotclear|substack|medium"
     r"|textpattern|livejournal|eleventy",
@@ -29,6 +31,30 @@ _RANDOM = re.compile(
 
 def is_comment(url: str) -> bool:
     return _COMMENT_ANCHOR.search(url) is not None
+
+
+def speaks_for(feed: FeedRecord, url: str) -> bool:
+    """A feed belongs to the site that serves it, and to those whose pages declare it as theirs."""
+    server = urls.site(feed.get("served_from") or feed["url"])
+    return server in scopes.owners(urls.key(url)) or urls.site(url) in feed.get("declared_by", ())
+
+
+def home_of(feed: FeedRecord) -> str:
+    """The page on which a feed hangs, and so do its items that have no address of their own."""
+    home = feed.get("home")
+    if home and speaks_for(feed, home):
+        return urls.without_anchor(home)
+    return urls.origin(feed.get("served_from") or feed["url"]) + "/"
+
+
+def page_of_part(url: str) -> str | None:
+    """The key of the page that an address with an anchor is a part of.
+
+    >>> page_of_part("http://blog.example/post/comment-page-2/#comment-7"), page_of_part("http://blog.example/post/")
+    ('blog.example/post/', None)
+    """
+    page = urls.without_anchor(url)
+    return urls.key(_COMMENT_PAGE.sub("", page)) if page != url else None
 
 
 def category(url: str, title: str, generator: str = "", links: Sequence[str] = ()) -> str:

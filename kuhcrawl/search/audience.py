@@ -1,13 +1,23 @@
 """Who is looking, and so what may be shown. Every door asks an `Audience`, and tests for nothing itself."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Self
 
+from xxhash import xxh3_64_hexdigest
+
 from kuhcrawl.config import Config
-from kuhcrawl.search.children import HELD
 from kuhcrawl.search.conditions import Condition, NoneOf, OneOf
 from kuhcrawl.search.request import open_languages
+
+# The limits: each keeps a result from some audiences.
+UNAPPROVED = "unapproved"
+HELD = "held"
+PRIVATE = "private"
+
+HELD_FOR = ("words", "label", "editor")  # The reasons for which a result can be held back from children.
+UNFILTERED = ""  # It stands for the site or the collection of a search that names none.
 
 
 @dataclass(frozen=True)
@@ -21,17 +31,48 @@ class Audience:
     def of(cls, config: Config, signed_in: bool = False) -> Self:
         return cls(config.admission == "approved", config.child_safe, signed_in, tuple(open_languages(config)))
 
-    def conditions(self, narrowing: Iterable[Condition] = ()) -> list[Condition]:
-        """What a search with these filters has to ask of each document."""
+    @property
+    def allowed_limits(self) -> frozenset[str]:
+        allowed = {UNAPPROVED: not self.approved_only, HELD: not self.children, PRIVATE: self.signed_in}
+        return frozenset(limit for limit in allowed if allowed[limit])
+
+    def for_unreviewed(self) -> Self:
+        """No word list can judge a picture or a site's profiles, so children see only those of approved sites."""
+        return replace(self, approved_only=self.approved_only or self.children)
+
+    def conditions(self) -> list[Condition]:
+        """What it asks of a search document."""
         conditions: list[Condition] = []
         if self.approved_only:
             conditions.append(OneOf("approved", ("true",)))
-        if held := (*HELD * self.children, *["private"] * (not self.signed_in)):
-            conditions.append(NoneOf("held", held))
+        if self.children:
+            conditions.append(NoneOf("held", HELD_FOR))
+        if not self.signed_in:
+            conditions.append(NoneOf("held", (PRIVATE,)))
         if self.languages:
             conditions.append(OneOf("language", self.languages))
         return conditions
 
     def admits(self, document: Mapping[str, object]) -> bool:
-        """Whether it may see this search document."""
         return all(condition.admits(document) for condition in self.conditions())
+
+    def best_copy(self, filters: Iterable[Condition]) -> Condition:
+        """It leaves out each copy of a text for which a search with these filters can show a better one."""
+        chosen = [condition for condition in filters if isinstance(condition, OneOf)]
+        by_site = [condition.values for condition in chosen if condition.field == "hosts"]
+        sites = max(by_site, key=_narrowness, default=(UNFILTERED,))
+        collections = next((found.values for found in chosen if found.field == "collection"), (UNFILTERED,))
+        allowed = sorted(self.allowed_limits)
+        seen = [limits for size in range(len(allowed) + 1) for limits in combinations(allowed, size)]
+        marks = [better_copy(limits, site, name) for limits in seen for site in sites for name in collections]
+        return NoneOf("held", tuple(marks))
+
+
+def better_copy(limits: Iterable[str], site: str | int, collection: str) -> str:
+    """The label of a copy that yields to one with these limits, in a search of this site and this collection."""
+    return xxh3_64_hexdigest(" ".join([*sorted(limits), f"/{site}/", collection]).lower().encode())
+
+
+def _narrowness(sites: tuple[str, ...]) -> tuple[bool, int]:
+    """The label of a path is a number, and that of a host is longer than its domain's."""
+    return sites[0].isdigit(), len(sites[0])

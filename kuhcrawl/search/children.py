@@ -1,20 +1,14 @@
-"""What a children's engine holds back.
-
-Every search document is judged, whatever the settings, and KUHCRAWL_CHILD_SAFE only filters by the outcome. So the
-setting takes effect at once, and a crawl that runs without it cannot let anything through.
-"""
+"""The words for which a children's engine holds a text back. `standing` applies them."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
-from kuhcrawl.model.moderation import Ruling, WordList
-from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search.text import dictionary, stems, terms, words
+from kuhcrawl.model.moderation import WordList
+from kuhcrawl.search.text import dictionary, stems, words
 from kuhcrawl.store import Store, word_lists
 
-HELD = ("words", "label", "editor")  # The reasons for which a result can be held back.
 ADULT_FROM = 17  # A page that states this minimum age, or a higher one, is for adults.
 
 POINTS = 100  # A short text with so many points is held back, and so is any text with one word of this weight.
@@ -37,22 +31,13 @@ class WordFilter:
                 self._weights[phrase] = max(weight, self._weights.get(phrase, weight))
         self._by_language: dict[str, dict[str, list[_Phrase]]] = {}
 
-    def objections(self, document: SearchDocument, content: terms.Content) -> list[str]:
-        """The listed words for which a document is held back, the weightiest first. It is empty if it may be shown."""
-        if not self._weights:
-            return []
-        by_term = self._phrases(content.language)
-        indexed = f"{document['head']}{document['body']}".split(";")
-        possible = [self._weights[phrase] for term in by_term.keys() & indexed for phrase, _ in by_term[term]]
-        if not possible:
-            return []
-        text = " ".join([content.title, *content.keywords, content.body])
-        limit = POINTS * math.pow(max(1, len(text.split()) / SHORT_TEXT), GROWTH)
-        most_points = MOST_MENTIONS * sum(weight for weight in possible if weight > 0)
-        if most_points < limit and max(possible) < POINTS:
-            return []  # That spares counting the words of nearly all texts.
+    def __bool__(self) -> bool:
+        return bool(self._weights)
 
-        mentions = self._mentions(words.split(text), content.language)
+    def objections(self, text: str, language: str | None) -> list[str]:
+        """The listed words for which a text is held back, the weightiest first. It is empty if it may be shown."""
+        limit = POINTS * math.pow(max(1, len(text.split()) / SHORT_TEXT), GROWTH)
+        mentions = self._mentions(words.split(text), words.analyser(language, text[:500]))
         points = {phrase: self._weights[phrase] * min(count, MOST_MENTIONS) for phrase, count in mentions.items()}
         if sum(points.values()) < limit and not self._has_decisive(mentions):
             return []
@@ -72,16 +57,17 @@ class WordFilter:
         for word, count in Counter(found).items():
             parts = [stems.term(part, language) for part in dictionary.parts(word, language)]
             counts.update(dict.fromkeys([term_of[word], *parts], count))
-        text = f" {'  '.join(term_of[word] for word in found)} "
         by_term = self._phrases(language)
+        present = by_term.keys() & counts.keys()
+        text = f" {'  '.join(term_of[word] for word in found)} " if present else ""
         mentions: Counter[str] = Counter()
-        for term in by_term.keys() & counts.keys():
+        for term in present:
             for phrase, wanted in by_term[term]:
                 mentions[phrase] = counts[term] if len(wanted) == 1 else text.count(f" {'  '.join(wanted)} ")
         return +mentions
 
     def _phrases(self, language: str) -> dict[str, list[_Phrase]]:
-        """The phrases, each filed under a term that is no stop word, since only those are indexed.
+        """The phrases, each filed under its first term that is no stop word.
 
         Of several inflections of one word, only the weightiest is kept.
         """
@@ -100,21 +86,6 @@ class WordFilter:
 
 def word_filter(store: Store) -> WordFilter:
     return _load(store, word_lists.revision(store))
-
-
-def judge(
-    document: SearchDocument, content: terms.Content, stated_age: int, ruling: Ruling, listed: WordFilter
-) -> None:
-    """Set `held` in a document that is not for children. An editor's verdict beats a label, and that the words."""
-    is_trusted = document["approved"] or ruling.get("trusted")
-    if "suitable" in ruling:
-        if not ruling["suitable"]:
-            document["held"] = "editor"
-    elif stated_age >= ADULT_FROM:
-        document["held"] = "label"
-    elif not is_trusted and (objections := listed.objections(document, content)):
-        document["held"] = "words"
-        document["held_for"] = objections
 
 
 @lru_cache(maxsize=1)

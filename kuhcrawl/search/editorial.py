@@ -10,6 +10,8 @@ from kuhcrawl.model.catalogue import ListingRecord
 from kuhcrawl.model.moderation import Pin
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search import barred, children, operators, request
+from kuhcrawl.search.audience import HELD_FOR, PRIVATE, Audience
+from kuhcrawl.search.conditions import values_of
 from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.index.merge import identifier, merge
 from kuhcrawl.search.matching import MatchSet
@@ -19,7 +21,7 @@ from kuhcrawl.search.results import facets
 from kuhcrawl.search.scope import Searcher
 from kuhcrawl.search.text import stems, words
 from kuhcrawl.search.text.vocabulary import Vocabulary
-from kuhcrawl.store import Store, results
+from kuhcrawl.store import Store, dependents, results
 from kuhcrawl.store import facts as stored_facts
 from kuhcrawl.store.topics import expansions
 
@@ -92,16 +94,22 @@ def put_first(found: MatchSet, pinned: Sequence[Pin], scope: Searcher, wording: 
 
 
 def indexed(store: Store, key: str) -> SearchDocument | None:
-    """The search document of a key, whether searchers may see it or not."""
-    return engine_of(store).document(live_index(store), identifier(key))
+    """The search document of a key, or of the page that it has moved to, whether searchers may see it or not."""
+    document = engine_of(store).document(live_index(store), identifier(key))
+    for moved_to in () if document else dependents.moved_to(store, [key]):
+        document = engine_of(store).document(live_index(store), identifier(moved_to))
+    return document
 
 
 def pinned_document(store: Store, pin: Pin, lang: str | None) -> SearchDocument | None:
+    """A pin vouches for a page that only lacks approval, and chooses its page among the copies of a text."""
     document = indexed(store, pin["key"])
-    is_unapproved = document and store.config.admission == "approved" and not document["approved"]
-    if pin["title"] and (not document or (is_unapproved and "held" not in document)):
+    if not document:
+        return _bare_link(store, pin, lang) if pin["title"] else None
+    audience = Audience.of(store.config)
+    if pin["title"] and not audience.admits(document) and replace(audience, approved_only=False).admits(document):
         return _bare_link(store, pin, lang)
-    return document
+    return document | {"held": [str(label) for label in values_of(document, "held") if label in (*HELD_FOR, PRIVATE)]}
 
 
 def _bare_link(store: Store, pin: Pin, lang: str | None) -> SearchDocument | None:

@@ -9,7 +9,8 @@ from kuhcrawl import urls
 from kuhcrawl.model.pictures import PictureRecord
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.policy.quoting import allows_picture
-from kuhcrawl.store import Store, pictures
+from kuhcrawl.search.audience import Audience
+from kuhcrawl.store import Store, facts, pictures
 from kuhcrawl.store import results as stored_results
 
 LOGO_FROM = 3  # An image that so many articles of one site share is the site's, and not theirs.
@@ -30,17 +31,19 @@ def candidates(store: Store, keys: list[str]) -> dict[str, Candidates]:
     """By result key. A page that forbids previews has none, whatever its feed offers. Editors overrule both."""
     found: dict[str, Candidates] = {}
     forbidden = set()
-    for page in pictures.of_pages(store, keys):
+    pages = pictures.of_pages(store, keys)
+    for page in pages:
         if page["state"] == "noindex" or not allows_picture(page.get("restrictions") or {}):
             forbidden.add(page["_id"])
-        elif page["state"] == "live" and page.get("pictures"):
+        elif page["state"] in ("live", "duplicate") and page.get("pictures"):
             found[page["_id"]] = Candidates(page["url"], list(page["pictures"]))
     for entry in pictures.of_entries(store, keys):
         if entry["key"] not in forbidden:
             found.setdefault(entry["key"], Candidates(entry["url"])).image_urls += entry["pictures"]
-    for rule in stored_results.with_picture(store, keys):
-        image_url = rule["edits"]["picture"]
-        found[rule["_id"]] = Candidates(rule["url"], [image_url] if image_url else [], is_editors_choice=True)
+    moved = {old: key for key, former in facts.moved_here(store, pages).items() for old in former}
+    for rule in sorted(stored_results.with_picture(store, [*moved, *keys]), key=lambda rule: rule["_id"] in keys):
+        image_url, key = rule["edits"]["picture"], moved.get(rule["_id"], rule["_id"])
+        found[key] = Candidates(rule["url"], [image_url] if image_url else [], is_editors_choice=True)
     return found
 
 
@@ -59,7 +62,8 @@ def choose(store: Store, results: Sequence[SearchDocument]) -> dict[str, Picture
     """The picture that is shown for each of these results that has one, by the result's id."""
     if not store.config.pictures:
         return {}
-    allowed = [result for result in results if result["approved"] or not store.config.child_safe]
+    audience = Audience.of(store.config, signed_in=True).for_unreviewed()  # The results have passed their own.
+    allowed = [result for result in results if audience.admits(result) and not result.get("private_page")]
     ids = {result.get("key") or urls.key(result["url"]): result["id"] for result in allowed}
     chosen = {}
     for key, records in eligible(store, candidates(store, list(ids))).items():

@@ -48,7 +48,7 @@ class Searcher:
     def public(cls, store: Store, signed_in: bool = False, narrowing: Iterable[Condition] = ()) -> "Searcher":
         """What this searcher may see. `narrowing` names the search's filters, which decide among copies of a text."""
         audience = Audience.of(store.config, signed_in)
-        conditions = tuple(audience.conditions(narrowing))
+        conditions = (*audience.conditions(), audience.best_copy(narrowing))
         return cls(store, (live_index(store),), conditions, fresh=fresh.load(store), audience=audience)
 
     def narrowed(self, conditions: Iterable[Condition]) -> "Searcher":

@@ -6,16 +6,17 @@ while it may be in the index: it gets another `state`, and a token.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from bson import ObjectId
-from pymongo import UpdateMany
+from pymongo import UpdateMany, UpdateOne
 
 from kuhcrawl.model import Document
+from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.store.connection import Store
-from kuhcrawl.store.writing import slices, update_in
+from kuhcrawl.store.writing import slices, update_in, write_all
 
 KEY_FIELD = {"pages": "_id", "entries": "key", "listings": "key"}
 HURRIED = ("pages", "entries")  # Only these are announced by pings.
@@ -42,7 +43,6 @@ def touch_sites(store: Store, sites: Iterable[str]) -> None:
     names = list(sites)
     for name in KEY_FIELD:
         update_in(store.db[name], "site", names, {"$set": token()})
-    update_in(store.db.entries, "via", names, {"$set": token()})  # Their feeds also describe other sites' pages.
 
 
 def touch_keys(store: Store, keys: Iterable[str]) -> None:
@@ -73,6 +73,18 @@ class PendingChange:
     id: Any
     token: Any
     keys: list[str]  # A corrected entry also takes its former keys out of the index.
+
+
+def mark_pages(store: Store, notes: Mapping[str, PageRecord]) -> list[PendingChange]:
+    """Set these fields, or remove the empty ones, as a change that the caller may index and clear."""
+    new = token()
+    writes = []
+    for key, fields in notes.items():
+        kept = {name: value for name, value in fields.items() if value}
+        removed = {name: "" for name in fields if name not in kept}
+        writes.append(UpdateOne({"_id": key}, {"$set": kept | new, "$unset": removed}))
+    write_all(store.db.pages, writes)
+    return [PendingChange("pages", key, new["dirty"], [key]) for key in notes]
 
 
 def pending(store: Store, limit: int) -> list[PendingChange]:

@@ -11,7 +11,7 @@ from kuhcrawl.model import Document
 from kuhcrawl.model.feeds import EntryRecord, FeedRecord
 from kuhcrawl.store import changes
 from kuhcrawl.store.connection import Store
-from kuhcrawl.store.writing import distinct_in, find_in, slices, update_in
+from kuhcrawl.store.writing import find_in, slices, update_in
 
 MAX_FEEDS = 1000  # An entry names so many of the feeds that carry it.
 MAX_FORMER_KEYS = 100
@@ -28,9 +28,7 @@ class Writes:
         first = {**entry, **changes.token()}
         self._writes.append(UpdateOne({"_id": entry["_id"]}, {"$setOnInsert": first}, upsert=True))
 
-    def update(
-        self, old: EntryRecord, fields: EntryRecord, *, unset: Sequence[str] = (), only_if_foreign: bool = False
-    ) -> None:
+    def update(self, old: EntryRecord, fields: EntryRecord, *, unset: Sequence[str] = ()) -> None:
         """An entry that gets another key remembers its former one, so that the indexer can remove that."""
         values = {name: value for name, value in fields.items() if name != "_id"}
         change: Document = {"$set": values | changes.token()}
@@ -38,8 +36,7 @@ class Writes:
             change["$unset"] = dict.fromkeys(unset, 1)
         if fields["key"] != old["key"]:
             change["$push"] = {"former_keys": {"$each": [old["key"]], "$slice": -MAX_FORMER_KEYS}}
-        match = {"_id": old["_id"], "foreign": True} if only_if_foreign else {"_id": old["_id"]}
-        self._writes.append(UpdateOne(match, change))
+        self._writes.append(UpdateOne({"_id": old["_id"]}, change))
 
     def add_feed(self, entry: EntryRecord, feed_url: str) -> None:
         has_room = {f"feeds.{MAX_FEEDS - 1}": {"$exists": False}}
@@ -59,20 +56,24 @@ def find(store: Store, keys: list[str], ids: Sequence[str] = ()) -> list[EntryRe
     return list(found.values())
 
 
-def with_content(store: Store, hashes: list[str]) -> dict[str, EntryRecord]:
-    """The live entries that have one of these content hashes, by that hash."""
-    match = {"content_hash": {"$in": hashes}, "state": "live"}
-    return {entry["content_hash"]: entry for entry in _collection(store).find(match, _WITHOUT_TEXTS)} if hashes else {}
+def linking_to(store: Store, keys: list[str]) -> list[EntryRecord]:
+    """The entries whose link in the feed has one of these keys."""
+    own = find_in(_collection(store), "key", keys, _WITHOUT_TEXTS, {"foreign": False})
+    return [*own, *find_in(_collection(store), "linked_key", keys, _WITHOUT_TEXTS, {"foreign": True})]
+
+
+def with_content(store: Store, hashes: list[str]) -> list[EntryRecord]:
+    """The live entries that have one of these content hashes."""
+    return list(find_in(_collection(store), "content_hash", hashes, _WITHOUT_TEXTS, {"state": "live"}))
 
 
 def feeds_of(store: Store, ids: list[str]) -> list[EntryRecord]:
-    """The site, the date and the feeds of each of these entries."""
-    return list(find_in(_collection(store), "_id", ids, ["site", "feeds", "published"]))
-
-
-def stored_pages(store: Store, keys: list[str]) -> set[str]:
-    """Those of these entries' keys whose page is stored."""
-    return distinct_in(store.db.pages, "_id", keys)
+    """The site, the date and the feeds of each of these entries, or of the one that it links to and repeats."""
+    fields = ["key", "site", "feeds", "published", "state", "linked_key"]
+    held = list(find_in(_collection(store), "_id", ids, fields))
+    linked = [entry["linked_key"] for entry in held if entry["state"] == "duplicate" and "linked_key" in entry]
+    repeated = {entry["key"]: entry for entry in find_in(_collection(store), "key", linked, fields, {"state": "live"})}
+    return [repeated.get(entry.get("linked_key", ""), entry) for entry in held]
 
 
 def rename_feed(store: Store, feed: FeedRecord, url: str) -> None:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, TypedDict, cast
 
@@ -10,12 +10,14 @@ from kuhcrawl import urls
 from kuhcrawl.model.catalogue import ListingRecord, SourceRecord
 from kuhcrawl.model.extracted import Section
 from kuhcrawl.model.feeds import EntryRecord, FeedRecord
-from kuhcrawl.model.links import ForeignText, LinkRecord
+from kuhcrawl.model.links import LinkRecord, LinkText
 from kuhcrawl.model.moderation import Ruling
 from kuhcrawl.model.pages import PageRecord
-from kuhcrawl.model.sites import SiteRecord
-from kuhcrawl.policy.results import age_in_file, decide
+from kuhcrawl.model.sites import SiteRecord, SiteRules
+from kuhcrawl.policy.feeds import home_of
+from kuhcrawl.policy.results import age_in_file, decide, is_successor
 from kuhcrawl.store import hosts, results
+from kuhcrawl.store import sites as stored_sites
 from kuhcrawl.store.changes import KEY_FIELD
 from kuhcrawl.store.connection import Store
 from kuhcrawl.store.writing import find_in
@@ -23,7 +25,9 @@ from kuhcrawl.store.writing import find_in
 _PAGE_FIELDS = (
     "url", "site", "state", "title", "description", "text", "language", "author", "published", "keywords", "tags",
     "places", "first_seen", "format", "fields", "min_age", "reason", "restrictions", "sections",
+    "private", "canonical", "joined", "original", "moved_to", "limits", "copies",
 )  # fmt: skip
+_LINK_FIELDS = ("url", "site", "status", "found_on", "texts", "later_texts", "foreign_texts", "inlinks")
 
 
 class Known(TypedDict):
@@ -47,6 +51,15 @@ def about(store: Store, key: str) -> Known:
     return cast(Known, found)
 
 
+@dataclass(frozen=True)
+class Naming:
+    """What a live page calls another, and how that page stands itself."""
+
+    text: LinkText
+    limits: Sequence[str]  # As they are noted on the page.
+    rules: SiteRules
+
+
 @dataclass
 class Facts:
     """All that is known of one key. Entries and listings are live; each listing says whether it is `demoted`."""
@@ -55,16 +68,22 @@ class Facts:
     page: PageRecord | None = None
     entries: list[EntryRecord] = field(default_factory=list)
     listings: list[ListingRecord] = field(default_factory=list)
-    site: SiteRecord = field(default_factory=SiteRecord)
+    feed: FeedRecord | None = None  # Only for the directory of feeds.
+    parent: "Facts | None" = None  # The page that it hangs on.
+    former_keys: list[str] = field(default_factory=list)  # Those that its page and its entries had before they moved.
+    site: SiteRules = field(default_factory=SiteRules)  # The rules of the scopes that hold it.
     ruling: Ruling = field(default_factory=Ruling)  # What editors have decided about it.
     host_age: int = 0  # The minimum age that its host's age file states for it.
-    source: SourceRecord | None = None  # The approved source that owns the site. It is looked up only for entries.
-    link: LinkRecord = field(default_factory=LinkRecord)  # What its own site calls it, and how often it links to it.
-    foreign_texts: list[ForeignText] = field(default_factory=list)  # What the live pages of other sites call it.
+    source: SourceRecord | None = None  # The approved source that owns the site. Only entries and feeds look for one.
+    collections: list[str] = field(default_factory=list)
+    link: LinkRecord = field(default_factory=LinkRecord)
+    linked_by: int = 0  # So many other sites link to its site.
+    namings: list[Naming] = field(default_factory=list)
 
-    def all_keys(self) -> list[str]:
-        """Its key, and those that its entries had before they moved."""
-        return [self.key, *(key for entry in self.entries for key in entry.get("former_keys", ()))]
+    @property
+    def url(self) -> str:
+        known: list[Any] = [*self.listings, *self.entries, self.page, self.feed, self.link]
+        return next((fact["url"] for fact in known if fact and "url" in fact), f"http://{self.key}")
 
 
 @dataclass(frozen=True)
@@ -74,64 +93,116 @@ class StoredText:
 
 
 def of_keys(
-    store: Store, keys: list[str], added: Iterable[ListingRecord] = (), hidden: Container[object] = ()
+    store: Store, keys: Sequence[str], added: Iterable[ListingRecord] = (), hidden: Container[object] = ()
 ) -> list[Facts]:
     """With `added` listings, and without those whose ids are `hidden`, the facts as a delivery would leave them."""
+    found = for_standing(store, keys, added, hidden)
+    _add_links(store, {facts.key: facts for facts in found})
+    return found
+
+
+def for_standing(
+    store: Store, keys: Sequence[str], added: Iterable[ListingRecord] = (), hidden: Container[object] = ()
+) -> list[Facts]:
+    """The same without what other pages say of them."""
+    found = _read(store, keys, added, hidden)
+    hangs_on = {key: entry["part_of"] for key in keys for entry in found[key].entries if entry.get("part_of")}
+    parents = _read(store, list(set(hangs_on.values()))) if hangs_on else {}
+    for key, parent in hangs_on.items():
+        found[key].parent = parents[parent]
+    return list(found.values())
+
+
+def of_feeds(store: Store, feeds: Sequence[FeedRecord]) -> list[Facts]:
+    """A feed hangs on its home page."""
+    homes = {feed["_id"]: urls.key(home_of(feed)) for feed in feeds}
+    found = _read(store, list({*homes, *homes.values()}))
+    owners = _approved_owners(store, {feed["site"] for feed in feeds})
+    return [
+        replace(
+            found[key], feed=feed, page=None, listings=[], parent=found[homes[key]], source=owners.get(feed["site"])
+        )
+        for key, feed in zip(homes, feeds, strict=True)
+    ]
+
+
+def keys_of(store: Store, key: str) -> list[str]:
+    """The key itself, and those that its page and its entries had before they moved."""
+    return [key, *_read(store, [key])[key].former_keys]
+
+
+def moved_here(store: Store, pages: Iterable[PageRecord]) -> dict[str, list[str]]:
+    """For each of these pages that has moved, the keys that it had before."""
+    by_key = {page["_id"]: page for page in pages}
+    found: dict[str, list[str]] = {}
+    for old in find_in(store.db.pages, "moved_to", by_key, ["moved_to", "checked_at"], {"state": "gone"}):
+        if is_successor(by_key[old["moved_to"]], cast(PageRecord, old)):
+            found.setdefault(old["moved_to"], []).append(old["_id"])
+    return found
+
+
+def _read(
+    store: Store, keys: Sequence[str], added: Iterable[ListingRecord] = (), hidden: Container[object] = ()
+) -> dict[str, Facts]:
     found = {key: Facts(key) for key in keys}
     live = {"key": {"$in": keys}, "state": "live"}
-    for page in store.db.pages.find({"_id": {"$in": keys}}, _PAGE_FIELDS):
-        found[page["_id"]].page = cast(PageRecord, page)
+    pages = [cast(PageRecord, page) for page in store.db.pages.find({"_id": {"$in": keys}}, _PAGE_FIELDS)]
+    moved = moved_here(store, pages)
+    for page in pages:
+        found[page["_id"]].page = page
+        found[page["_id"]].former_keys += moved.get(page["_id"], ())
     entries: list[Any] = sorted(store.db.entries.find(live), key=lambda entry: str(entry["_id"]))
+    for entry in entries:
+        found[entry["key"]].entries.append(entry)
+        found[entry["key"]].former_keys += entry.get("former_keys", ())
     stored: list[Any] = [listing for listing in store.db.listings.find(live) if listing["_id"] not in hidden]
     listings = [*added, *stored]
     demoted = store.db.sources.distinct("_id", {"demoted": True}) if listings else []
     for listing in listings:
         found[listing["key"]].listings.append(listing | {"demoted": listing["source"] in demoted})
-    names = {fact["key"]: fact["site"] for fact in (*listings, *entries)}
-    names |= {key: known.page["site"] for key, known in found.items() if known.page}
-    standing = sites(store, [*names.values(), *(entry["via"] for entry in entries if entry.get("via"))])
-    for entry in entries:
-        if not standing.get(entry.get("via", ""), {}).get("blocked"):  # The site whose feed wrote a foreign entry.
-            found[entry["key"]].entries.append(entry)
-    rules = results.concerning(store, [key for known in found.values() for key in known.all_keys()], names.values())
+    for link in find_in(store.db.links, "_id", [key for key in keys if not found[key].page], ["url", "status"]):
+        found[link["_id"]].link = cast(LinkRecord, link)
+
+    scope_rules = stored_sites.rules(store, keys)
+    result_rules = results.concerning(
+        store, [key for facts in found.values() for key in (facts.key, *facts.former_keys)]
+    )
     owners = _approved_owners(store, {entry["site"] for entry in entries if entry.get("partner")})
-    for key, name in names.items():
-        found[key].site = standing[name]
-        found[key].source = owners.get(name)
-        found[key].ruling = decide(rules, found[key].all_keys(), name)
-    _add_link_texts(store, {key: found[key] for key in names})
-    labelled = hosts.get_age_files(store, {key.partition("/")[0] for key in names})
-    for key in names:
-        if age_file := labelled.get(key.partition("/")[0]):
-            found[key].host_age = age_in_file(age_file["scopes"], key)
-    return list(found.values())
+    age_files = hosts.get_age_files(store, {key.partition("/")[0] for key in keys})
+    for key, facts in found.items():
+        facts.site = scope_rules.at(key)
+        facts.ruling = decide(result_rules, [key, *facts.former_keys])
+        facts.source = owners.get(facts.entries[0]["site"]) if facts.entries else None
+        if age_file := age_files.get(key.partition("/")[0]):
+            facts.host_age = age_in_file(age_file["scopes"], key)
+    return found
 
 
-def _add_link_texts(store: Store, found: dict[str, Facts]) -> None:
-    """A foreign text counts while its page is live and its site is not blocked.
-
-    Nothing that editors have not approved adds to a site that they have.
-    """
-    stored = store.db.links.find({"_id": {"$in": list(found)}}, ["texts", "inlinks", "foreign_texts"])
-    links = [cast(LinkRecord, link) for link in stored]
-    foreign = [text for link in links for text in link.get("foreign_texts", ())]
-    live = {"_id": {"$in": list({text["page"] for text in foreign})}, "state": "live"}
-    live_pages = {page["_id"] for page in store.db.pages.find(live, ["_id"])} if foreign else set()
-    linking = sites(store, [text["site"] for text in foreign]) if foreign else {}
-    for link in links:
-        known = found[link["_id"]]
-        known.link = link
-        for text in link.get("foreign_texts", ()):
-            site = linking[text["site"]]
-            is_trusted = site.get("approved") or not known.site.get("approved")
-            if text["page"] in live_pages and not site.get("blocked") and is_trusted:
-                known.foreign_texts.append(text)
+def _add_links(store: Store, found: dict[str, Facts]) -> None:
+    for link in store.db.links.find({"_id": {"$in": list(found)}}, _LINK_FIELDS):
+        found[link["_id"]].link = cast(LinkRecord, link)
+    texts = {key: list(_link_texts(facts.link)) for key, facts in found.items()}
+    sources = {text["page"] for some in texts.values() for text in some}
+    stored = {page["_id"]: page for page in find_in(store.db.pages, "_id", sources, ["state", "limits"])}
+    rules = stored_sites.rules(store, stored)
+    names = {key: urls.site(facts.url) for key, facts in found.items()}
+    linked = sites(store, names.values())
+    for key, facts in found.items():
+        facts.linked_by = linked[names[key]].get("linked_by", 0)
+        for text in texts[key]:
+            page = stored.get(text["page"])
+            if page and page["state"] in ("live", "duplicate"):
+                facts.namings.append(Naming(text, page.get("limits", ()), rules.at(text["page"])))
 
 
-def named_by(store: Store, keys: list[str]) -> set[str]:
-    """The keys of the fetched pages that bear a link text from one of these pages of another site."""
-    found = find_in(store.db.links, "foreign_texts.page", keys, ["_id"], {"state": "fetched"})
-    return {link["_id"] for link in found}
+def _link_texts(link: LinkRecord) -> Iterator[LinkText]:
+    """A link's first text is from the page that it was found on. Older releases noted no source for the later ones."""
+    later = {text["text"]: text for text in link.get("later_texts", ())}
+    found_on = link.get("found_on")
+    for number, text in enumerate(link.get("texts", ())):
+        page = urls.key(found_on) if not number and found_on and urls.site(found_on) == link["site"] else link["_id"]
+        yield later.get(text) or LinkText(site=link["site"], page=page, text=text)
+    yield from link.get("foreign_texts", ())
 
 
 def _approved_owners(store: Store, names: set[str]) -> dict[str, SourceRecord]:
@@ -152,18 +223,10 @@ def tagged_keys(store: Store, topics: list[str]) -> Iterator[str]:
 
 
 def sites(store: Store, names: Iterable[str]) -> dict[str, SiteRecord]:
-    """What search needs to know of each site. A block of its platform counts as its own, as do its patterns."""
-    platforms = {name: urls.sites.platform(name) for name in set(names)}
-    asked = {"_id": {"$in": [*platforms, *filter(None, platforms.values())]}}
-    stored = store.db.sites.find(asked, ["blocked", "approved", "linked_by", "exclude"])
-    known = {site["_id"]: cast(SiteRecord, site) for site in stored}
-    found = {name: known.get(name, SiteRecord()) for name in platforms}
-    for name, platform in platforms.items():
-        if platform and platform in known and known[platform].get("blocked"):
-            found[name]["blocked"] = True
-        if platform and "exclude" in known.get(platform, ()):
-            found[name].setdefault("exclude", known[platform]["exclude"])
-    return found
+    """What ranking needs to know of each site."""
+    asked = set(names)
+    known = stored_sites.get(store, asked, ["linked_by"])
+    return {name: known.get(name, SiteRecord()) for name in asked}
 
 
 def texts(store: Store, keys: dict[str, str], *, with_sections: bool = False) -> dict[str, StoredText]:
@@ -171,7 +234,8 @@ def texts(store: Store, keys: dict[str, str], *, with_sections: bool = False) ->
     found = {}
     fields = ["key", "text", "sections"] if with_sections else ["key", "text"]
     for name in set(keys.values()):
-        asked = {KEY_FIELD[name]: {"$in": [key for key in keys if keys[key] == name]}, "state": "live"}
+        shown = ["live", "duplicate"] if name == "pages" else ["live"]
+        asked = {KEY_FIELD[name]: {"$in": [key for key in keys if keys[key] == name]}, "state": {"$in": shown}}
         for fact in store.db[name].find(asked, fields, batch_size=1000):
             found[fact[KEY_FIELD[name]]] = StoredText(fact.get("text") or "", fact.get("sections") or ())
     return found

@@ -13,11 +13,13 @@ from kuhcrawl.clock import now
 from kuhcrawl.model import Document
 from kuhcrawl.model.feeds import FeedRecord, Subscription
 from kuhcrawl.policy.polling import DEAD_FROM_FAILURES
+from kuhcrawl.store import sites
 from kuhcrawl.store.connection import Store
 from kuhcrawl.store.writing import distinct, slices, write_all
+from kuhcrawl.urls import Scope
 
 _TO_POLL = ["url", "state", "fresh", "next_poll", "etag", "modified", "not_modified"]
-_SHOWN = ["url", "site", "title", "category", "language"]
+_SHOWN = ["url", "site", "title", "category", "language", "home", "served_from", "declared_by", "private"]
 _PUBLIC: Document = {"state": "live", "secret": {"$ne": True}}
 
 
@@ -78,6 +80,10 @@ def insert(store: Store, feeds: Iterable[FeedRecord], found_on: Mapping[str, lis
 def update(store: Store, changes: Mapping[str, FeedRecord]) -> None:
     """Set fields of several feeds, which are named by their keys."""
     write_all(store.db.feeds, [UpdateOne({"_id": key}, {"$set": change}) for key, change in changes.items() if change])
+
+
+def add_declaring_site(store: Store, key: str, site: str) -> None:
+    store.db.feeds.update_one({"_id": key}, {"$addToSet": {"declared_by": site}})
 
 
 def unmark_duplicate(store: Store, key: str, change: FeedRecord) -> None:
@@ -145,6 +151,7 @@ def directory_languages(store: Store, selection: Selection) -> list[str]:
 
 
 def approved_sites(store: Store) -> list[str]:
-    """The sites that editors have approved, themselves or through their source."""
-    of_sources = store.db.sources.distinct("sites", {"approved": True})
-    return [*distinct(store.db.sites, "_id", {"approved": True}), *of_sources]
+    """The sites on which editors have approved anything, themselves or through their source."""
+    scopes = distinct(store.db.sites, "_id", {"approved": True})
+    own = {member for name in scopes for member in sites.members(store, Scope(name).site)}
+    return [*own.union(store.db.sources.distinct("sites", {"approved": True}))]

@@ -12,7 +12,7 @@ from typing import cast
 from pymongo import UpdateOne
 
 from kuhcrawl.model import Document
-from kuhcrawl.model.links import ForeignText, LinkRecord, YieldRecord
+from kuhcrawl.model.links import LinkRecord, LinkText, YieldRecord
 from kuhcrawl.model.sites import SiteRecord
 from kuhcrawl.policy.score import SEED_SCORE
 from kuhcrawl.store import changes, sites
@@ -138,8 +138,8 @@ def add_yields(store: Store, yields: dict[str, Counter[str]]) -> None:
 class News:
     """What a batch of pages says of one stored link."""
 
-    texts: list[str] = field(default_factory=list)
-    foreign_texts: list[ForeignText] = field(default_factory=list)
+    texts: list[LinkText] = field(default_factory=list)
+    foreign_texts: list[LinkText] = field(default_factory=list)
     inlinks: int = 0
 
 
@@ -160,8 +160,10 @@ def _text_update(link: Document, news: News) -> Document:
     own, foreign = link.get("texts", ()), link.get("foreign_texts", ())
     sites = {text["site"] for text in foreign}
     pushed: Document = {}
-    if len(own) < MAX_OWN_TEXTS and (texts := [text for text in dict.fromkeys(news.texts) if text not in own]):
-        pushed["texts"] = {"$each": texts, "$slice": MAX_OWN_TEXTS}
+    by_text = {text["text"]: text for text in news.texts if text["text"] not in own}
+    if len(own) < MAX_OWN_TEXTS and by_text:
+        pushed["texts"] = {"$each": list(by_text), "$slice": MAX_OWN_TEXTS}
+        pushed["later_texts"] = {"$each": list(by_text.values()), "$slice": MAX_OWN_TEXTS}
     by_site = {text["site"]: text for text in news.foreign_texts if text["site"] not in sites}
     if len(foreign) < MAX_FOREIGN_TEXTS and by_site:
         pushed["foreign_texts"] = {"$each": list(by_site.values()), "$slice": MAX_FOREIGN_TEXTS}

@@ -20,7 +20,7 @@ from kuhcrawl.store.connection import Store
 from kuhcrawl.store.writing import distinct_in, find_in, taken_ids, update_in, write_all
 
 # These fields are left out rather than stored as null, most of them because they have sparse indexes.
-_ABSENT_IF_NONE = ("marks", "original", "joined", "misses", "retry_seconds", "skip_dedupe")
+_ABSENT_IF_NONE = ("marks", "original", "joined", "misses", "retry_seconds", "skip_dedupe", "moved_to")
 Claim = tuple[int, str]  # A mark and a page's key.
 
 
@@ -47,12 +47,6 @@ def with_duplicates(store: Store, keys: Iterable[str]) -> set[str]:
 def group(store: Store, key: str, fields: Sequence[str]) -> Iterator[PageRecord]:
     """An original, if it is still live, and its duplicates."""
     return _find(store, {"$or": [{"_id": key, "state": "live"}, {"original": key}]}, fields)
-
-
-def originals_of_sites(store: Store, sites: Iterable[str]) -> Iterator[str]:
-    """For each live page of these sites its own key, and for each duplicate that of its original."""
-    for page in find_in(store.db.pages, "site", sites, ["original"], {"state": {"$in": ["live", "duplicate"]}}):
-        yield page.get("original") or page["_id"]
 
 
 def on_host(store: Store, host: str, fields: Sequence[str], limit: int) -> Iterator[PageRecord]:

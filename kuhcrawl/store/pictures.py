@@ -65,13 +65,13 @@ def set_error(store: Store, key: str, error: str, due_at: datetime, *, keep_imag
 
 def of_pages(store: Store, keys: list[str]) -> list[PageRecord]:
     """The pages with these keys, each with its pictures and its robots directives."""
-    fields = ["url", "state", "pictures", "restrictions"]
+    fields = ["url", "state", "pictures", "restrictions", "first_seen"]
     return cast(list[PageRecord], list(find_in(store.db.pages, "_id", keys, fields)))
 
 
 def of_entries(store: Store, keys: list[str]) -> list[EntryRecord]:
-    """The entries with these keys that name pictures. A feed of another site has no say in a page's picture."""
-    match = {"state": "live", "foreign": {"$ne": True}, "pictures.0": {"$exists": True}}
+    """The entries with these keys that name pictures."""
+    match = {"state": "live", "pictures.0": {"$exists": True}}
     return cast(list[EntryRecord], list(find_in(store.db.entries, "key", keys, ["key", "url", "pictures"], match)))
 
 

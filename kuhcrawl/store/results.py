@@ -1,7 +1,7 @@
 """Editors' decisions about results: `results` has those on a page, a path or a site, and `pins` those on a query."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import cast
 
 from kuhcrawl import urls
@@ -10,6 +10,7 @@ from kuhcrawl.model.moderation import Pin, ResultRule
 from kuhcrawl.store import changes, sites
 from kuhcrawl.store.connection import Store
 from kuhcrawl.store.writing import slices
+from kuhcrawl.urls import scopes
 
 
 def pins(store: Store) -> list[Pin]:
@@ -17,8 +18,8 @@ def pins(store: Store) -> list[Pin]:
     return cast(list[Pin], list(store.db.pins.find({}, {"_id": 0}, sort=[("pinned_at", 1)])))
 
 
-def pins_of_key(store: Store, key: str) -> list[Pin]:
-    return cast(list[Pin], list(store.db.pins.find({"key": key}, {"_id": 0})))
+def pins_of_key(store: Store, *keys: str) -> list[Pin]:
+    return cast(list[Pin], list(store.db.pins.find({"key": {"$in": keys}}, {"_id": 0})))
 
 
 def replace_pins(store: Store, key: str, pins: list[Pin]) -> None:
@@ -50,10 +51,10 @@ def recent(store: Store, limit: int = 0, skip: int = 0) -> list[ResultRule]:
     return cast(list[ResultRule], list(store.db.results.find(sort=[("changed_at", -1)], skip=skip, limit=limit)))
 
 
-def concerning(store: Store, keys: Iterable[str], site_names: Iterable[str]) -> list[ResultRule]:
+def concerning(store: Store, keys: Sequence[str]) -> list[ResultRule]:
     """The rules that may cover these keys: those of their pages, their sites and platforms, and any path there."""
     ids = {spelling for key in keys for spelling in (key, urls.without_anchor(key))}
-    names = {name for site in set(site_names) for name in (site, urls.sites.platform(site)) if name}
+    names = {name for key in keys for name in scopes.owners(key)}
     wider = {"site": {"$in": list(names)}, "reach": {"$in": ["path", "site"]}}
     return cast(list[ResultRule], list(store.db.results.find({"$or": [{"_id": {"$in": list(ids)}}, wider]})))
 
@@ -72,9 +73,10 @@ def touch(store: Store, rule: ResultRule) -> int:
         matches = _covered(store, rule, field)
         if name == "entries":  # An entry keeps its rules when it moves.
             matches.append({"site": rule["site"], "former_keys": rule["_id"]})
+        shown = {"state": {"$in": ["live", "duplicate"] if name == "pages" else ["live"]}}
         for match in matches:
             store.db[name].update_many(match, {"$set": changes.token()})
-            keys.update(fact[field] for fact in store.db[name].find(match | {"state": "live"}, [field]))
+            keys.update(fact[field] for fact in store.db[name].find(match | shown, [field]))
     return len(keys)
 
 

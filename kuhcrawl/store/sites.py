@@ -124,7 +124,7 @@ def members(store: Store, name: str) -> list[str]:
 
 def with_content(store: Store, names: Sequence[str]) -> set[str]:
     """Those of `names` from which anything is stored."""
-    places = (("pages", "site"), ("entries", "site"), ("entries", "via"), ("listings", "site"))
+    places = (("pages", "site"), ("entries", "site"), ("listings", "site"))
     return {site for name, field in places for site in distinct_in(store.db[name], field, names)}
 
 

@@ -129,3 +129,7 @@ def locked(store: Store, name: str) -> Iterator[None]:
 
 def _collection(store: Store) -> Collection[SourceRecord]:
     return cast("Collection[SourceRecord]", store.db.sources)
+
+
+def published_icon(store: Store, name: str) -> bytes | None:
+    return (store.db.sources.find_one({"_id": name, "approved": True}, ["icon"]) or {}).get("icon")

@@ -96,8 +96,9 @@ def test_a_feed_cannot_speak_for_another_site(store, order):
     for url, title in order([(FEED, "Ours"), (f"{B}/feed", "Theirs")]):
         poll(store, url, rss(item(f"{A}/1", title)))
     poll(store, f"{B}/feed", rss(item(f"{A}/1", "Edited", STORY), item(f"{A}/2", "Unknown")))
-    assert {e["title"]: e["foreign"] for e in store.db.entries.find()} == {"Ours": False, "Unknown": True}
-    assert sorted(store.db.entries.find_one({"title": "Ours"})["feeds"]) == [FEED, f"{B}/feed"]
+    places = {entry["title"]: (entry["site"], entry.get("link")) for entry in store.db.entries.find()}
+    assert places["Ours"] == ("a.example", None)
+    assert (places["Edited"], places["Unknown"]) == (("b.example", f"{A}/1"), ("b.example", f"{A}/2"))
 
 
 def test_an_article_under_two_urls_appears_once(store):
@@ -196,7 +197,7 @@ def test_twins_category_feeds_and_aggregators_are_duplicates(store, order):
     assert len(states(store)) == 6
     assert wait(store, f"{A}/cats/feed") > timedelta(days=6)
     assert len(store.db.entries.find_one({"key": "a.example/99"})["feeds"]) == 4
-    assert store.db.entries.count_documents({}) == 15
+    assert store.db.entries.count_documents({"state": "live"}) == 15
 
 
 def test_a_main_feed_does_not_yield_to_a_category_that_was_polled_first(store):
@@ -293,7 +294,7 @@ def test_episodes_that_share_a_link_are_entries_of_their_own(store):
     assert titles(store) == ["Bees", "Geese", "Goats", "Twice"]
     indexer.catch_up(store)
     bees = store.db.entries.find_one({"title": "Bees"})["url"]
-    assert [finding.code for finding in explain(store, bees)] == ["in_results", "entry"]
+    assert [finding.code for finding in explain(store, bees)] == ["in_results", "part", "entry"]
 
     for title, hours_ago in (("Owls", 2), ("Bats", 1)):  # This feed holds only its latest episode.
         poll(store, f"{A}/latest", rss(episode(title, title, hours_ago), head=f"<link>{A}/radio/</link>"))

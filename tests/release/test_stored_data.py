@@ -18,7 +18,7 @@ DATABASES = {"public": NAMESPACE, "private": f"{NAMESPACE}_private"}
 PUBLIC_FIELDS = {
     "pages": "url site state title description text language keywords places bk feeds content_hash fetched_at",
     "feeds": "url site state title category found_on encoding",
-    "entries": "url site title summary author tags language published first_seen",
+    "entries": "title summary author tags language published first_seen",
     "listings": "url source title description topics keywords value",
     "links": "url",
     "runs": "_id spider state started_at counts",
@@ -26,7 +26,7 @@ PUBLIC_FIELDS = {
 RESULTS = {
     "okapi": "http://zoo.example/okapi",
     "tapir": "http://zoo.example/animal?pk_id=1",
-    "penguins": "http://news.example/penguins",
+    "penguins": "http://zoo.example/#17011c0f7754c79b",  # The zoo's feed links to another site.
     "nashorn": "http://partner.example/nashorn",
 }
 
@@ -66,6 +66,8 @@ def assert_whole(client):
         before = [[document.get(field) for field in fields.split()] for document in released[f"public/{name}"]]
         after = [[document.get(field) for field in fields.split()] for document in database[name].find()]
         assert sorted(after, key=str) == sorted(before, key=str), name
+    linked = [entry.get("link", entry["url"]) for entry in database.entries.find()]
+    assert sorted(linked) == sorted(entry["url"] for entry in released["public/entries"])
     for name in ("bodies", "sites", "sources", "tasks", "deliveries", "audit"):
         assert database[name].count_documents({}) == len(released[f"public/{name}"]), name
 

@@ -10,6 +10,7 @@ from kuhcrawl.model.extracted import Place
 from kuhcrawl.search.index import indexer
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.store import changes
+from tests.ingest.conftest import run_on  # noqa: F401
 
 
 class Engine:

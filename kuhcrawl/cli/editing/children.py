@@ -71,14 +71,14 @@ def lists(as_json: bool) -> None:
 def held(limit: int, as_json: bool) -> None:
     """Show what is held back, and why: for its words, for its own label, or by an editor."""
     from kuhcrawl.moderation import children
-    from kuhcrawl.search.children import HELD
+    from kuhcrawl.search.audience import HELD_FOR
     from kuhcrawl.search.index import indexer
 
     store = _connect()
     indexer.catch_up(store)
     rows = [
         {"url": document["url"], "title": document["title"], "reason": reason, "words": document.get("held_for", [])}
-        for reason in HELD
+        for reason in HELD_FOR
         for document in children.held(store, reason, limit)[1]
     ]
     lines = [f"{row['reason']:<7} {row['url']}  {', '.join(row['words'])}".rstrip() for row in rows]

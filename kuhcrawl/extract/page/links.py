@@ -129,6 +129,7 @@ class _LinkReader:
             self._page.profiles.append(url)
         elif _FEED_TYPE.search(media_type) or may_be_feed:
             self.feeds.setdefault(url, clean(attributes.get("title") or "")[:200])
+            self._page.declared_feeds.append(url)
         elif "next" in rel or attributes.get("hreflang"):
             self.links.setdefault(url, "")
 

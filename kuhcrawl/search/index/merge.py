@@ -9,26 +9,23 @@ from xxhash import xxh3_64_hexdigest
 
 from kuhcrawl import urls
 from kuhcrawl.extract.listing import split
-from kuhcrawl.model import LANGUAGES
 from kuhcrawl.model.catalogue import ListingRecord
 from kuhcrawl.model.moderation import Ruling
 from kuhcrawl.model.search import Description, SearchDocument
 from kuhcrawl.policy.quoting import limits_quoting
-from kuhcrawl.policy.reasons import BARRIERS
-from kuhcrawl.search import children, ranking
+from kuhcrawl.search import ranking
+from kuhcrawl.search.audience import PRIVATE
 from kuhcrawl.search.children import WordFilter
 from kuhcrawl.search.conditions import labels
 from kuhcrawl.search.filters import site_labels
 from kuhcrawl.search.index import names, partner_entries
+from kuhcrawl.search.standing import Fact, Standing, standing
 from kuhcrawl.search.text import terms, words
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.store.facts import Facts
-from kuhcrawl.urls import rules
 
 MAX_TAGS = 12  # A page or an entry keeps so many. Editors review a listing's keywords, but nobody reviews these.
 MAX_TITLE, MAX_DESCRIPTION, MAX_FIELD_VALUES = 300, 600, 50
-
-Fact = Mapping[str, Any]  # A listing, an entry or a page. They share most field names.
 
 
 @dataclass
@@ -51,33 +48,51 @@ def merge(
     facts: Facts, vocabulary: Vocabulary, own_fields: Sequence[str] = (), listed: WordFilter | None = None
 ) -> SearchDocument | None:
     """None if the key is not to be found."""
-    crawled = _crawled(facts)
+    found = standing(facts, listed or WordFilter())
+    crawled = list(found.crawled)
+    if found.out or _is_spare_copy(facts, found):
+        return None
     counting = [entry for entry in facts.entries if entry in crawled]
     listings = sorted([*facts.listings, *partner_entries.as_listings(facts, counting)], key=_precedence)
     chosen = [listing for listing in listings if listing["source"] == listings[0]["source"]]
     ranked = _Ranked(listings, chosen, crawled)
-    if facts.site.get("blocked") or not (listings or ranked.crawled):
-        return None
-    if facts.ruling.get("hidden") or rules.matches(facts.site.get("exclude", ()), ranked.first("url")):
-        return None
     described = _describe(facts, ranked, vocabulary)
-    stated_age = max(facts.host_age, *(fact.get("min_age") or 0 for fact in (facts.page or {}, *ranked.crawled)))
-    described["age"] = max(described["age"], stated_age)
+    _add_standing(described, facts, found)
     _apply_ruling(described, facts.ruling, vocabulary)
-    _add_own_fields(described, (facts.page or {}).get("fields") or {}, own_fields)
+    if facts.page and "private_page" not in described:
+        _add_own_fields(described, facts.page.get("fields") or {}, own_fields)
     content = _listed_content(described, ranked, vocabulary) if listings else _crawled_content(described, ranked)
     content.keywords += [value for values in described.get("field", {}).values() for value in values]
     if "text_in" in described:
-        content.names = names.names_of(facts, described["url"], content.language)
-        described["inlinks"] = names.inlinks(facts)
+        content.names = names.names_of(facts, found, described["url"], content.language)
+        described["inlinks"] = names.inlinks(facts, found)
     else:  # A page must not be lost by being listed, so its own title still finds it.
         content.names = [((fact.get("title") or "")[:MAX_TITLE], names.OWN_LINK) for fact in ranked.crawled]
     if listings:  # Without a language, every choice of one would hide the listing.
         described.setdefault("language", content.language)
-    described["prior"] = round(500 * ranking.standing(described, facts.site.get("linked_by", 0)))
-    document: SearchDocument = {**described, **terms.fields(content)}
-    children.judge(document, content, stated_age, facts.ruling, listed or WordFilter())
-    return document
+    described["prior"] = round(500 * ranking.standing(described, facts.linked_by))
+    return {**described, **terms.fields(content)}
+
+
+def _is_spare_copy(facts: Facts, found: Standing) -> bool:
+    """A duplicate gets a document only once `dependents` has found a search that would show it."""
+    page = facts.page
+    is_copy = page and page["state"] == "duplicate" and page in found.crawled and not facts.listings
+    return bool(page and is_copy and "copies" not in page)
+
+
+def _add_standing(described: Description, facts: Facts, found: Standing) -> None:
+    """These are the fields by which an `Audience` filters."""
+    copies = facts.page.get("copies") if facts.page and facts.page in found.crawled else None
+    held = [found.held, PRIVATE if found.private else None, *(copies["yields"] if copies else ())]
+    described["approved"] = found.approved
+    described["age"] = max(described["age"], found.min_age)
+    if any(held):
+        described["held"] = list(filter(None, held))
+    if found.words:
+        described["held_for"] = list(found.words)
+    if found.has_private_text and not found.private:
+        described["private_page"] = True
 
 
 def _describe(facts: Facts, ranked: _Ranked, vocabulary: Vocabulary) -> Description:
@@ -90,7 +105,6 @@ def _describe(facts: Facts, ranked: _Ranked, vocabulary: Vocabulary) -> Descript
     topics = _all(listings, "topics") if listings else _all(crawled, "tags", "keywords")[:MAX_TAGS]
     description = _first(chosen, "description") or ranked.first("summary", "description") or ""
     places = [[*reversed(place["point"]["coordinates"]), place.get("name")] for place in ranked.first("places") or ()]
-    is_own = any(not fact.get("foreign") for fact in crawled)
     described = {
         "id": identifier(facts.key),
         "key": None if facts.key == urls.key(url) else facts.key,
@@ -98,7 +112,6 @@ def _describe(facts: Facts, ranked: _Ranked, vocabulary: Vocabulary) -> Descript
         "site": site,
         "sites": [site, *filter(None, [urls.sites.platform(site)])],
         "hosts": site_labels(url),
-        "approved": bool(facts.listings or (facts.site.get("approved") and is_own)),
         "title": (ranked.first("title") or "")[:MAX_TITLE],
         "description": description[:MAX_DESCRIPTION],
         "restricted": True if not facts.listings and limits_quoting((facts.page or {}).get("restrictions")) else None,
@@ -160,7 +173,7 @@ def _listed_content(described: Description, ranked: _Ranked, vocabulary: Vocabul
     if described.get("corrected"):
         description = f"{described['description']} {description}"
     keywords = _all(ranked.listings, "keywords") + described.get("topics", [])
-    language = _analyser(described.get("language"), f"{title} {description}", "de")
+    language = words.analyser(described.get("language"), f"{title} {description}", "de")
     excluded = frozenset(term for text in _all(ranked.chosen, "exclusions") for term in terms.terms_of(text, language))
     present = [term for text in (title, description, *keywords) for term in terms.terms_of(text, language)]
     implied = vocabulary.implied(present, excluded, language)
@@ -180,38 +193,13 @@ def _crawled_content(described: Description, ranked: _Ranked) -> terms.Content:
     if described.get("corrected"):
         parts.append(described["description"])
     body = " ".join(filter(None, [*parts, text]))
-    language = _analyser(described.get("language"), f"{title} {body[:500]}", words.OTHER)
+    language = words.analyser(described.get("language"), f"{title} {body[:500]}")
     return terms.Content(language, title, list(described.get("topics", ())), body)
 
 
 def _precedence(listing: ListingRecord) -> tuple[bool, bool, int, str]:
     is_self_described = listing.get("origin") in ("tags", partner_entries.ORIGIN)
     return listing["demoted"], is_self_described, -(listing.get("value") or 0), listing["source"]
-
-
-def _crawled(facts: Facts) -> list[Fact]:
-    """The live entries and the page, in the order in which they count.
-
-    Anybody can write a foreign entry about any URL, so none adds to what editors have approved.
-    """
-    own: list[Fact] = [entry for entry in facts.entries if not entry.get("foreign")]
-    foreign: list[Fact] = [entry for entry in facts.entries if entry.get("foreign") and not facts.listings]
-    page = facts.page
-    if not page or page.get("reason") in BARRIERS:  # A wall in front of a post says nothing against its entry.
-        return own or foreign
-    if page.get("state", "live") == "live":
-        return [*own, page] if facts.site.get("approved") else [*own, page, *foreign]
-    if page["state"] != "duplicate":
-        return []
-    # All posts of a site may share one consent wall. A duplicate speaks for an entry only if it shows that entry.
-    return [entry for entry in own if (entry.get("title") or "") not in (page.get("title") or "")]
-
-
-def _analyser(language: str | None, sample: str, fallback: str) -> str:
-    if language:
-        return language if language in LANGUAGES else words.OTHER
-    likely = words.languages_of(words.split(sample), least=1 if fallback == words.OTHER else 2)
-    return likely[0] if likely and fallback not in likely else fallback
 
 
 def _is_entry(fact: Fact) -> bool:

@@ -7,7 +7,8 @@ from urllib.parse import unquote, urlsplit
 
 from kuhcrawl import urls
 from kuhcrawl.model.extracted import Section
-from kuhcrawl.model.links import ForeignText
+from kuhcrawl.model.links import LinkText
+from kuhcrawl.search.standing import Standing
 from kuhcrawl.search.text import terms, words
 from kuhcrawl.store.facts import Facts
 
@@ -20,16 +21,25 @@ _NO_NAMES = frozenset(("html", "htm", "php", "asp", "aspx", "jsp", "index", "def
 Names = list[tuple[str, float]]
 
 
-def names_of(facts: Facts, url: str, language: str) -> Names:
-    own_texts = facts.link.get("texts", [])
-    names = [*_of_address(url), (" ".join(own_texts), OWN_LINK), *_of_foreign_links(facts.foreign_texts, language)]
+def names_of(facts: Facts, found: Standing, url: str, language: str) -> Names:
+    own, foreign = _link_texts(facts, found)
+    own_texts = " ".join(text["text"] for text in own)
+    names = [*_of_address(url), (own_texts, OWN_LINK), *_of_foreign_links(foreign, language)]
     return [*names, *_of_sections(facts.page.get("sections", []))] if facts.page else names
 
 
-def inlinks(facts: Facts) -> int:
+def inlinks(facts: Facts, found: Standing) -> int:
     """Each other site but the first counts as four links, so one site alone cannot lift a page."""
-    foreign_sites = {text["site"] for text in facts.foreign_texts}
+    _, foreign = _link_texts(facts, found)
+    foreign_sites = {text["site"] for text in foreign}
     return facts.link.get("inlinks", 0) + 4 * max(len(foreign_sites) - 1, 0)
+
+
+def _link_texts(facts: Facts, found: Standing) -> tuple[list[LinkText], list[LinkText]]:
+    """Those from its own site, and those from others."""
+    texts = [naming.text for naming in facts.namings if found.takes(naming)]
+    own = [text for text in texts if text["site"] == facts.link["site"]]
+    return own, [text for text in texts if text not in own]
 
 
 def _of_address(url: str) -> Names:
@@ -59,7 +69,7 @@ def _of_sections(sections: Sequence[Section]) -> Names:
     return [(" ".join(defined), DEFINED), (" ".join(headings), HEADING)]
 
 
-def _of_foreign_links(texts: Sequence[ForeignText], language: str) -> Names:
+def _of_foreign_links(texts: Sequence[LinkText], language: str) -> Names:
     sites: dict[str, set[str]] = defaultdict(set)
     spellings = {}
     for found in texts:

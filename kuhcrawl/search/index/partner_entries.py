@@ -14,7 +14,7 @@ _EXTRA = {"type": "type", "mediatype": "mediatype", "author": "author", "autor":
 
 
 def as_listings(facts: Facts, entries: list[EntryRecord]) -> list[ListingRecord]:
-    """The listings that these entries stand for. A feed of another site never speaks for the source."""
+    """The listings that these entries stand for."""
     source = facts.source
     if not source:
         return []
@@ -39,7 +39,7 @@ def as_listings(facts: Facts, entries: list[EntryRecord]) -> list[ListingRecord]
 def _has_partner_fields(entry: EntryRecord) -> bool:
     """Most blogs write some Dublin Core, such as `dc:creator`. That alone says nothing that the entry lacks."""
     names = entry.get("partner") or ()
-    return not entry.get("foreign") and any(name == "dc:country" or not name.startswith("dc:") for name in names)
+    return any(name == "dc:country" or not name.startswith("dc:") for name in names)
 
 
 def _texts(partner: dict[str, str]) -> dict[str, str]:

@@ -13,7 +13,7 @@ from kuhcrawl.search.filters import FILTERS, own_filters
 from kuhcrawl.search.text import words
 from kuhcrawl.store import Store, index
 
-ANALYSIS = 6  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
+ANALYSIS = 7  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
 SCOPE_FIELDS = ("analyser", "approved", "held")  # Queries filter by these too, though no searcher chooses them.
 
 

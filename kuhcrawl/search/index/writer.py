@@ -10,7 +10,7 @@ from itertools import islice
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.search.engines.connection import engine_name, engine_of, live_index
 from kuhcrawl.search.engines.engine import Wait
-from kuhcrawl.search.index import batches, schema, sharing
+from kuhcrawl.search.index import batches, dependents, schema, sharing
 from kuhcrawl.search.index.batches import Batch
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.store import Store, facts, topics
@@ -49,8 +49,7 @@ class IndexWriter:
     def apply_changes(self) -> int:
         """Write the oldest changes. Tokens are read before the facts and cleared last, so none is lost."""
         changes = stored_changes.pending(self._store, BATCH_CHANGES)
-        keys = {key for change in changes for key in change.keys}
-        keys |= facts.named_by(self._store, list(keys))  # A page's link texts count only while it is live.
+        keys, marked = dependents.follow(self._store, {key for change in changes for key in change.keys})
         self._ahead -= keys
         self._ahead |= {key for key in keys if self._shadow and key > self._filled_to}
         if not self._live:
@@ -59,7 +58,7 @@ class IndexWriter:
             self._share_changes(keys)
         else:
             self._write_changes(keys)
-        stored_changes.clear(self._store, changes)
+        stored_changes.clear(self._store, changes + marked)
         return len(changes)
 
     def rebuild(self, progress: Callable[[int], None]) -> int:
@@ -109,7 +108,7 @@ class IndexWriter:
         """Go through all keys in order, and apply the waiting changes after each step."""
         self.apply_changes()
         scan = self._scan_together if self._engine.takes_many_writers else self._scan_alone
-        for last_key in scan(facts.all_keys(self._store)):
+        for last_key in scan(self._settled_keys()):
             self._filled_to = last_key
             progress(self._expected)
             if stored_changes.newest_token(self._store):
@@ -118,6 +117,12 @@ class IndexWriter:
                 self._expected = self._engine.count(self._shadow)
         for batch in self._batches(list(self._ahead)):
             self._add(batch)
+
+    def _settled_keys(self) -> Iterator[str]:
+        keys = facts.all_keys(self._store)
+        while some := list(islice(keys, dependents.READ_KEYS)):
+            dependents.settle(self._store, some)
+            yield from some
 
     def _scan_alone(self, keys: Iterator[str]) -> Iterator[str]:
         """Yield the last key of each batch. While the engine takes in one batch, the next is made."""

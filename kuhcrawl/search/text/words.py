@@ -184,6 +184,14 @@ def stop_words(language: str) -> frozenset[str]:
     return frozenset([*listed, *(map(fold, listed) if language == "de" else ())])
 
 
+def analyser(language: str | None, sample: str, fallback: str = OTHER) -> str:
+    """The language whose stemmer reads a text. If none is stated, the sample's stop words may tell."""
+    if language:
+        return language if language in LANGUAGES else OTHER
+    likely = languages_of(split(sample), least=1 if fallback == OTHER else 2)
+    return likely[0] if likely and fallback not in likely else fallback
+
+
 def languages_of(words: list[str], least: float = 2) -> list[str]:
     """The languages that a sentence may be in, the likeliest first. Each has at least so many stop words in it."""
     counts = {language: sum(word in stop_words(language) for word in words) for language in LANGUAGES}

@@ -6,7 +6,8 @@ from fastapi import APIRouter, Response
 
 from kuhcrawl import charset
 from kuhcrawl.moderation import children
-from kuhcrawl.search.children import DEFAULT_WEIGHT, HELD
+from kuhcrawl.search.audience import HELD_FOR
+from kuhcrawl.search.children import DEFAULT_WEIGHT
 from kuhcrawl.store import word_lists
 from kuhcrawl.web.console.editor import LoggedIn
 
@@ -17,7 +18,7 @@ _SHOWN = 50
 
 @router.get("")
 def review(editor: LoggedIn) -> Response:
-    held = {reason: children.held(editor.store, reason, _SHOWN) for reason in HELD}
+    held = {reason: children.held(editor.store, reason, _SHOWN) for reason in HELD_FOR}
     return editor.page("children", held=held, lists=word_lists.every(editor.store), weight=DEFAULT_WEIGHT)
 
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Response
 from kuhcrawl.errors import BadInput, EditorError
 from kuhcrawl.model.moderation import Edits, Reach, ResultRule
 from kuhcrawl.moderation import pins, results
-from kuhcrawl.search import editorial, query
+from kuhcrawl.search import editorial, query, standing
 from kuhcrawl.store import results as stored_results
 from kuhcrawl.web.console.editor import Editor, LoggedIn, address
 
@@ -45,6 +45,7 @@ def show(editor: LoggedIn, url: str = "", reach: str = "", q: str = "") -> Respo
         q=q,
         wider=results.wider_rules(editor.store, rule),
         document=editorial.indexed(editor.store, rule["_id"]),
+        standing=standing.of_keys(editor.store, [rule["_id"]])[rule["_id"]],
         pins=stored_results.pins_of_key(editor.store, rule["_id"]),
     )
 

@@ -18,6 +18,7 @@ from kuhcrawl.search.request import MAX_PAGE_SIZE, check, filters, read
 from kuhcrawl.search.suggest import suggest
 from kuhcrawl.store import Store, reports
 from kuhcrawl.web import languages
+from kuhcrawl.web.access import caller
 from kuhcrawl.web.rendering import TheStore
 
 
@@ -61,7 +62,8 @@ class Parameters(_Filters):  # type: ignore[misc]
     def query(self, request: Request, **changes: Any) -> Query:
         own = {name.removeprefix(OWN_FIELD): value for name, value in self.model_extra.items()}
         given = self.model_dump(exclude=set(self.model_extra))
-        return replace(Query(**given, fields=own), lang=self.lang or languages.of_host(request), **changes)
+        query = Query(**given, fields=own, signed_in=caller(request).is_known)
+        return replace(query, lang=self.lang or languages.of_host(request), **changes)
 
 
 class Failure(BaseModel):
@@ -120,5 +122,5 @@ def api_suggest(
 ) -> Response:
     """OpenSearch suggestions: [query, [suggestion, ...]]."""
     years = number("The age", age) if age.strip() else None
-    found = suggest(store, q, lang or languages.of_host(request), years, site.strip())
+    found = suggest(store, q, lang or languages.of_host(request), years, site.strip(), caller(request).is_known)
     return JSONResponse([q, found])

@@ -1,6 +1,5 @@
 """The page about one site, and the directory of feeds."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Literal
@@ -8,14 +7,14 @@ from typing import Literal
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from kuhcrawl import urls
-from kuhcrawl.model.feeds import FeedRecord
 from kuhcrawl.model.search import Hit
+from kuhcrawl.search import directory
+from kuhcrawl.search.audience import Audience
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.request import languages as searched_languages
-from kuhcrawl.store import Store, sites
-from kuhcrawl.store import feeds as stored_feeds
 from kuhcrawl.store.feeds import Selection
 from kuhcrawl.web import languages
+from kuhcrawl.web.access import TheCaller
 from kuhcrawl.web.rendering import TheStore, render
 from kuhcrawl.web.site.api import Asked
 
@@ -27,23 +26,21 @@ _MAIN_CATEGORIES = ["feed", "blog"]  # Comments are shown only to those who ask 
 
 
 @router.get("/site")
-def site_page(request: Request, store: TheStore, asked: Asked) -> Response:
+def site_page(request: Request, store: TheStore, caller: TheCaller, asked: Asked) -> Response:
     """The entries come from a search, so they obey all that results obey."""
     name = urls.parse_site("http://" + request.query_params.get("name", "").split("://")[-1])
-    everything = Query(site=name, lang=asked.query(request).lang, age=asked.age, sort="date")
+    everything = Query(site=name, lang=asked.query(request).lang, age=asked.age, sort="date", signed_in=caller.is_known)
     total = search(store, everything)["total"]
-    allowed = _allowed(store, everything.lang)
-    own = [name] if allowed.sites is None or name in allowed.sites else []
-    feeds = list(islice(_feeds(store, replace(allowed, sites=own)), FEEDS_A_PAGE))
+    audience = Audience.of(store.config, caller.is_known)
+    own = Selection([name], searched_languages(store.config, everything.lang) or None)
+    feeds = list(islice(directory.feeds(store, audience, own), FEEDS_A_PAGE))
     if not total and not feeds:
         raise HTTPException(404)
     entries: list[Hit] = []
     for category in _MAIN_CATEGORIES:
         entries += [hit for hit in search(store, replace(everything, category=category))["hits"] if hit["date"]]
     entries.sort(key=lambda hit: str(hit["date"]), reverse=True)
-    profiles = sites.get(store, own).get(name, {}).get("profiles", [])
-    blocked = sites.blocked(store, [urls.site(profile["url"]) for profile in profiles])
-    profiles = [profile for profile in profiles if urls.site(profile["url"]) not in blocked]
+    profiles = directory.profiles(store, audience, name)
     newest = entries[:NEWEST_ENTRIES]
     return render(request, "site.html", name=name, total=total, newest=newest, feeds=feeds, profiles=profiles)
 
@@ -52,32 +49,17 @@ def site_page(request: Request, store: TheStore, asked: Asked) -> Response:
 def feed_directory(
     request: Request,
     store: TheStore,
+    caller: TheCaller,
     lang: str = "",
     category: Literal["", "feed", "blog", "comments"] = "",
     after: str = "",
 ) -> Response:
     categories: list[str] = [category] if category else _MAIN_CATEGORIES
-    chosen = replace(_allowed(store, lang or languages.of_host(request)), categories=categories)
-    feeds = list(islice(_feeds(store, chosen, after), FEEDS_A_PAGE + 1))
+    audience = Audience.of(store.config, caller.is_known)
+    chosen = Selection(None, searched_languages(store.config, lang or languages.of_host(request)) or None, categories)
+    feeds = list(islice(directory.feeds(store, audience, chosen, after), FEEDS_A_PAGE + 1))
     has_more = len(feeds) > FEEDS_A_PAGE
     del feeds[FEEDS_A_PAGE:]
-    offered = stored_feeds.directory_languages(
-        store, replace(chosen, languages=searched_languages(store.config, None) or None)
-    )
+    offered = directory.languages(store, audience, categories)
     last = feeds[-1]["_id"] if has_more else None
     return render(request, "feeds.html", feeds=feeds, languages=offered, category=category, after=last)
-
-
-def _allowed(store: Store, lang: str | None) -> Selection:
-    """Nobody reviews the titles of feeds, so a curated search shows only those of approved sites."""
-    is_curated = store.config.admission == "approved" or store.config.child_safe
-    approved = stored_feeds.approved_sites(store) if is_curated else None
-    return Selection(approved, searched_languages(store.config, lang) or None)
-
-
-def _feeds(store: Store, selection: Selection, after: str = "") -> Iterator[FeedRecord]:
-    """The selected feeds, without those of blocked sites."""
-    found = iter(stored_feeds.directory(store, selection, after))
-    while batch := list(islice(found, 2 * FEEDS_A_PAGE)):
-        blocked = sites.blocked(store, [feed["site"] for feed in batch])
-        yield from (feed for feed in batch if feed["site"] not in blocked)

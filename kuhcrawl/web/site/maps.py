@@ -32,7 +32,7 @@ class Distance(NamedTuple):
 def map_of_places(request: Request, store: TheStore, asked: Asked) -> Response:
     """With `url` the map of that result, and otherwise that of a search."""
     if "url" in request.query_params:
-        hit = query.lookup(store, request.query_params["url"])
+        hit = query.lookup(store, request.query_params["url"], asked.query(request).signed_in)
         if not hit or not hit["places"]:
             raise HTTPException(404)
         return _render_map(request, store.config, hits=[hit], is_list=False)
@@ -59,10 +59,12 @@ def nearest_places(store: Store, asked: Query, hits: list[Hit]) -> dict[str, Dis
 
 
 def name_of_centre(store: Store, asked: Query) -> str | None:
-    """What the public results call the point of a search nearby."""
+    """What the results call the point of a search nearby."""
     if not asked.near:
         return None
-    on_the_spot = Query(near=asked.near, radius_km=SAME_PLACE_KM, lang=asked.lang, age=asked.age)
+    on_the_spot = Query(
+        near=asked.near, radius_km=SAME_PLACE_KM, lang=asked.lang, age=asked.age, signed_in=asked.signed_in
+    )
     places = nearest_places(store, on_the_spot, query.search(store, on_the_spot)["hits"]).values()
     named = [place for place in places if place.name]
     return min(named, key=lambda place: place.km).name if named else None

@@ -5,15 +5,16 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from kuhcrawl.model.search import Answer
 from kuhcrawl.search import query
 from kuhcrawl.store import Store, pictures, sources
+from kuhcrawl.web.access import TheCaller
 from kuhcrawl.web.rendering import TheStore
 
 router = APIRouter(include_in_schema=False)
 
 
 @router.get("/picture")
-def picture(request: Request, store: TheStore, url: str = "") -> Response:
-    """The picture of the public result with this URL. A browser asks each time, so a removal holds at once."""
-    record = query.picture_of(store, url)
+def picture(request: Request, store: TheStore, caller: TheCaller, url: str = "") -> Response:
+    """The picture of the result with this URL. A browser asks each time, so a removal holds at once."""
+    record = query.picture_of(store, url, caller.is_known)
     if not record:
         raise HTTPException(404)
     headers = {"ETag": f'"{record["digest"]}"'}
@@ -36,5 +37,4 @@ def icons(store: Store, answer: Answer) -> set[str]:
 
 
 def _icon(store: Store, name: str) -> bytes | None:
-    source = sources.get(store, name) if name.isprintable() and len(name) <= 100 else None
-    return source["icon"] if source and source["approved"] else None
+    return sources.published_icon(store, name) if name.isprintable() and len(name) <= 100 else None

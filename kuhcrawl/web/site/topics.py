@@ -50,4 +50,5 @@ def topic_tree(request: Request, store: TheStore, asked: Asked) -> Response:
 
 
 def _counts(request: Request, store: Store, asked: Parameters) -> dict[str, int]:
-    return query.topics(store, asked.query(request).lang, asked.age)
+    chosen = asked.query(request)
+    return query.topics(store, chosen.lang, chosen.age, chosen.signed_in)

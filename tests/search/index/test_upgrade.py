@@ -18,11 +18,11 @@ from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.suggest import suggest
 from kuhcrawl.store import changes
 
-# The schema of the first release, and a document as it wrote it.
+# The schema of an older index, and a document as it was written.
 RELEASED = Schema(
     ("head", "body", "muted", "typed", "sounds"),
     ("language", "topic", "category", "source", "country", "age", "year", "analyser", "approved", "hosts", "date",
-     "lat", "lon"),
+     "lat", "lon", "held"),
     ("date", "prior", "arrived"),
 )  # fmt: skip
 DOCUMENT = {
@@ -34,7 +34,7 @@ DOCUMENT = {
 
 
 @pytest.mark.only_meilisearch
-def test_the_index_of_the_first_release_answers_and_is_then_rebuilt(engine, store):
+def test_an_older_index_answers_and_is_then_rebuilt(engine, store):
     engine.page("a", "Igel", "Igel rollen")
     changes.clear(store, changes.pending(store, 10))
     old = engine_of(store)

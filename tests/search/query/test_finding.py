@@ -153,7 +153,7 @@ def test_closed_languages_and_unapproved_sites_appear_nowhere(engine):
     engine.store.db.sites.insert_one({"_id": "good.example", "approved": True, "track": "slow", "profiles": []})
     engine.page("good", "Zebra", keywords=["Afrika"])
     engine.page("bad", "Zebra Wettbüro", keywords=["Wetten"], language="no")
-    engine.entry("good.example/forged", "Zebra Wettbüro", foreign=True, language="no")
+    engine.entry("bad.example/post", "Zebra Wettbüro", language="no")
     engine.listing("listed", "Zebra")
     assert engine.search("Zebra")["total"] == 4
     for strict in (engine.configured(admission="approved"), engine.configured(languages=("de", "en"))):

@@ -15,6 +15,7 @@ from kuhcrawl.store import administration, open_store
 from kuhcrawl.store import sites as stored_sites
 from kuhcrawl.visit import Task, Visit
 from tests.feeds.samples import item, poll, rss
+from tests.ingest.conftest import run_on  # noqa: F401
 from tests.loopback import Reply, Web, html
 from tests.web.conftest import add_content, add_pages, serving
 
