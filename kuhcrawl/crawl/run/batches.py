@@ -41,6 +41,11 @@ class Batches:
         self._taken.discard(visit.lease or visit.key)
         return taken
 
+    async def written(self) -> None:
+        """Wait until all that was put here is stored."""
+        while any(queue.is_busy for queue in self._queues.values()):
+            await asyncio.sleep(0.01)
+
     async def close(self) -> None:
         for queue in self._queues.values():
             await queue.close()
@@ -52,6 +57,7 @@ class _Queue:
         self._thread = ThreadPoolExecutor(1, job)
         self._batch: list[Visit] = []
         self._bytes, self._closing = 0, False
+        self.is_busy = False  # It has visits that are not stored yet.
         self._filled, self._emptied = asyncio.Event(), asyncio.Event()
         self._writing = worker.run_task(job, self._write_batches())
         self._writing.add_done_callback(lambda _: self._emptied.set())
@@ -61,6 +67,7 @@ class _Queue:
             self._emptied.clear()
             await self._emptied.wait()
         self._batch.append(visit)
+        self.is_busy = True
         self._bytes += len(visit.body)
         self._filled.set()
 
@@ -88,6 +95,7 @@ class _Queue:
             self._emptied.set()
             if batch:
                 await asyncio.get_running_loop().run_in_executor(self._thread, self._write, batch)
+            self.is_busy = bool(self._batch)
 
     def _write(self, batch: list[Visit]) -> None:
         """Wait for MongoDB, unless the worker is told to stop: then the leases run out and others fetch again."""
