@@ -16,6 +16,7 @@ from warcio.warcwriter import WARCWriter
 
 from kuhcrawl import __version__
 from kuhcrawl.extract.feed.opml import write_opml
+from kuhcrawl.extract.warc import PRIVATE_HEADER
 from kuhcrawl.model import Document
 from kuhcrawl.model.feeds import FeedRecord
 from kuhcrawl.store import Store, bodies, reports
@@ -41,7 +42,7 @@ def write(
     store: Store, collection: str, match: Document, fields: list[str], kind: str, file: BinaryIO, *, compress: bool
 ) -> None:
     if kind == "warc":
-        _write_warc(store, reports.documents(store, collection, match, ["_id"]), file, compress)
+        _write_warc(store, reports.documents(store, collection, match, ["_id", "private"]), file, compress)
         return
     if kind == "opml":
         feeds = reports.documents(store, collection, {"state": {"$nin": ["gone", "not_a_feed"]}} | match, [])
@@ -84,17 +85,19 @@ def _write_warc(store: Store, pages: Iterator[Document], file: BinaryIO, compres
     """A response record for each of the pages whose body is kept."""
     writer = WARCWriter(file, gzip=compress)  # Record by record, so that readers can seek.
     writer.write_record(writer.create_warcinfo_record("kuhcrawl", {"software": f"kuhcrawl/{__version__}"}))
-    while keys := [page["_id"] for page in islice(pages, 200)]:
-        for stored in bodies.read_all(store, keys):
+    while is_private := {page["_id"]: page.get("private") for page in islice(pages, 200)}:
+        for stored in bodies.read_all(store, is_private):
             body, status = stored["body"], stored["status"]
             headers = [(name, " ".join(value.split())) for name, value in stored["headers"].items()]
             head = StatusAndHeaders(
                 f"{status} {responses.get(status, 'OK')}", [*headers, ("content-length", str(len(body)))], "HTTP/1.1"
             )
-            date = {"WARC-Date": f"{stored['fetched_at']:%Y-%m-%dT%H:%M:%SZ}"}
+            fields = {"WARC-Date": f"{stored['fetched_at']:%Y-%m-%dT%H:%M:%SZ}"}
+            if is_private[stored["_id"]]:
+                fields[PRIVATE_HEADER] = "1"
             writer.write_record(
                 writer.create_warc_record(
-                    stored["url"], "response", io.BytesIO(body), len(body), http_headers=head, warc_headers_dict=date
+                    stored["url"], "response", io.BytesIO(body), len(body), http_headers=head, warc_headers_dict=fields
                 )
             )
 

@@ -25,6 +25,12 @@ from kuhcrawl.terminal import plain, say, show, to_json
 logger = logging.getLogger(__name__)
 
 PLAIN_LINE_SECONDS = 5
+_GROUPS = {
+    "refused": "Not fetched",
+    "skipped": "Records left out",
+    "walls": "Shown in place of a page",
+    "errors": "Errors",
+}
 
 
 class Progress(Component):
@@ -133,10 +139,10 @@ def summary(run: RunRecord) -> str:
         lines += ["", f"{'epoch':>7}{'pages':>10}{'new links':>12}"]
         for number, epoch in sorted(run["epochs"].items(), key=lambda item: int(item[0])):
             lines.append(f"{number:>7}{epoch.get('pages', 0):>10,}{epoch.get('links', 0):>12,}")
-    for title, group in (("Not fetched", "refused"), ("Shown in place of a page", "walls"), ("Errors", "errors")):
+    for group, title in _GROUPS.items():
         if found := _group(counts, group):
             lines += ["", f"{title}:", *(f"{n:>7,}  {name}: {describe(name)}" for name, n in found.items())]
-    shown = ("requests", "pages", "links", "refused", "walls", "kept", "errors", "bytes", "seeds", "other_items")
+    shown = (*_GROUPS, "requests", "pages", "links", "kept", "bytes", "seeds", "other_items")
     others = [f"{name} {n:,}" for name, n in sorted(counts.items()) if not name.startswith(shown) and name != "feeds"]
     lines += ["", f"Also: {', '.join(others)}"] if others else []
     if kept := counts.get("kept"):

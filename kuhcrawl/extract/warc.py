@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from hashlib import sha1
 from typing import BinaryIO
 
+PRIVATE_HEADER = "Kuhcrawl-Private"  # Marks the record of a page that was fetched with a login.
+
 _PIECE_BYTES = 256 * 1024
 _MAX_HEAD_BYTES = 64 * 1024
 _GZIP_MARK = b"\x1f\x8b\x08"

@@ -12,13 +12,11 @@ from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.errors import BadInput, Refused
 from kuhcrawl.extract.dates import parse_date
-from kuhcrawl.extract.warc import Record, read_records
+from kuhcrawl.extract.warc import PRIVATE_HEADER, Record, read_records
 from kuhcrawl.model.formats import has_reader_for_type
 from kuhcrawl.net.compression import unpack
 from kuhcrawl.store import Store, links, pages
-from kuhcrawl.visit import Task, Visit, joined_headers
-
-PRIVATE_HEADER = "Kuhcrawl-Private"  # Marks the record of a page that was fetched with a login.
+from kuhcrawl.visit import Task, Visit
 
 _ENDINGS = (".warc", ".warc.gz")
 _MOVED = (301, 308)
@@ -96,7 +94,7 @@ def _read_answer(visit: Visit, record: Record, max_bytes: int) -> Visit | str:
     stream = io.BytesIO(record.block)
     head = StatusAndHeadersParser(["HTTP/"], verify=False).parse(stream)
     visit.status = int(head.get_statuscode())
-    visit.headers = joined_headers(head.headers)
+    visit.headers = _joined(head.headers)
     if visit.status in _MOVED:
         visit.redirect = urls.resolve(visit.headers.get("location", ""), visit.url)
         return visit if visit.redirect and urls.key(visit.redirect) != visit.key else "not_a_page"
@@ -109,6 +107,13 @@ def _read_answer(visit: Visit, record: Record, max_bytes: int) -> Visit | str:
     is_whole = "warc-truncated" not in record.headers
     visit.body = unpack(body, visit.headers.get("content-encoding", ""), max_bytes + 1, whole=is_whole)
     return visit if len(visit.body) <= max_bytes else "too_large"
+
+
+def _joined(lines: list[tuple[str, str]]) -> dict[str, str]:
+    headers: dict[str, str] = {}
+    for name, value in ((name.lower(), value) for name, value in lines):
+        headers[name] = headers[name] + (", *: " if name == "x-robots-tag" else ", ") + value if name in headers else value
+    return headers
 
 
 def _is_page(visit: Visit) -> bool:

@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 import zipfile
 from datetime import UTC, datetime
 from pathlib import Path
@@ -147,3 +148,50 @@ def test_without_a_heading_the_title_is_the_text_of_a_link_or_the_name_of_the_fi
 def test_hyphens_at_line_ends_are_joined_where_they_only_break_a_word():
     text = "Zie-\ngen Unix-\nZeit Ein-\nund Ausgang well-\nknown well-known SATZ-\nUNG 3-\n4 a -\nb"
     assert join_hyphens(text) == "Ziegen Unix-Zeit Ein- und Ausgang well-known well-known SATZUNG 3-\n4 a -\nb"
+
+
+def pdf_with(content, info=""):
+    font = "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>"
+    return (
+        "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj 2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+        f"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/Resources<</Font<</F {font}>>>>>>endobj\n"
+        f"4 0 obj<<>>stream\nBT /F 10 Tf 50 700 Td {content} ET\nendstream endobj\n5 0 obj<<{info}>>endobj\n"
+        "trailer<</Root 1 0 R/Info 5 0 R>>"
+    ).encode("cp1252")
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ("[(B¨) 444 (ucher im Caf´) 444 (e)] TJ", "Bücher im Café"),
+        ("[(Franc) 416 (¸) -83 (ois)] TJ", "François"),
+        ("(Die ) Tj 2 Ts [-200 (¨) 533] TJ 0 Ts (Ubung beginnt) Tj", "Die Übung beginnt"),
+        ("(Geht´s um Peter´s `ls` oder 2^a?) Tj", "Geht´s um Peter´s `ls` oder 2^a?"),
+    ],
+)
+def test_an_accent_joins_the_letter_that_it_is_drawn_over(content, text):
+    assert read(pdf_with(content)).text == text
+
+
+def test_a_bad_character_in_the_properties_costs_only_itself():
+    page = read(pdf_with("(We open at nine.) Tj", "/Title<FEFF005A006FD800006F>/Producer<FEFFDC00>"))
+    assert (page.title, page.text) == ("Zoo", "We open at nine.")
+
+
+@pytest.mark.parametrize("path", ["get?id=4", "download.php", "4711.pdf", "3f2a9c1b7e.pdf", "Scan_0001.pdf", ""])
+def test_first_words_are_a_better_title_than_a_name_that_says_nothing(path):
+    assert read(pdf_with("(We open at nine.) Tj"), url=f"http://zoo.example/{path}").title == "We open at nine."
+
+
+@pytest.mark.parametrize("name", ["docx", "pptx"])
+def test_an_office_file_without_properties_has_no_date(name):
+    body = FILES[f"zoo.{name}"]
+    relations = zipfile.ZipFile(io.BytesIO(body)).read("_rels/.rels")
+    page = read(rezipped(body, "_rels/.rels", re.sub(rb"<Relationship [^>]*core-properties[^>]*>", b"", relations)))
+    assert (page.title, page.published) == ("Satzung für den Streichelzoo", None)
+
+
+def test_an_odt_gives_all_its_keywords():
+    meta = zipfile.ZipFile(io.BytesIO(FILES["zoo.odt"])).read("meta.xml")
+    added = b"<office:meta><meta:keyword>Ziege</meta:keyword><meta:keyword>Pony</meta:keyword>"
+    assert read(rezipped(FILES["zoo.odt"], "meta.xml", meta.replace(b"<office:meta>", added))).keywords == ["Ziege", "Pony"]
