@@ -19,7 +19,7 @@ _MAX_HEAD_BYTES = 64 * 1024
 _GZIP_MARK = b"\x1f\x8b\x08"
 _START = re.compile(rb"WARC/(?:1\.[01]|0\.1[78])\r?\n")
 _EMPTY_LINE = re.compile(rb"\r?\n\r?\n")
-_END = re.compile(rb"[\r\n]+(?:WARC/|\0|\Z)")  # What must follow a record's block.
+_END = re.compile(rb"\r\n\r\n|[\r\n]+(?:WARC/|\0|\Z)")  # What must follow a record's block.
 _LOST = b"\0lost\0"  # Stands where a part of a gzip file could not be unpacked.
 
 

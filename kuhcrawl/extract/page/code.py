@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 from kuhcrawl.extract.page.roles import LINE_NUMBER_NAMES
 
 _MAX_DEPTH = 50
-_MAX_WRAPPERS = 6  # How far above the code a highlighter may name its language.
+_MAX_WRAPPERS = 10  # How far above the code a highlighter may name its language.
 _LINES = frozenset(("div", "p", "li", "tr"))
 _MORE_THAN_TEXT = re.compile(rf"""<(?:br|div|p|li|tr|button)\b|["' ](?:{"|".join(LINE_NUMBER_NAMES)})["' ]""")
 _EDGES = re.compile(r"\n?\0(?:\n?\0)*\n?")
