@@ -112,7 +112,9 @@ def _read_answer(visit: Visit, record: Record, max_bytes: int) -> Visit | str:
 def _joined(lines: list[tuple[str, str]]) -> dict[str, str]:
     headers: dict[str, str] = {}
     for name, value in ((name.lower(), value) for name, value in lines):
-        headers[name] = headers[name] + (", *: " if name == "x-robots-tag" else ", ") + value if name in headers else value
+        headers[name] = (
+            headers[name] + (", *: " if name == "x-robots-tag" else ", ") + value if name in headers else value
+        )
     return headers
 
 

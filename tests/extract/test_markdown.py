@@ -35,14 +35,15 @@ def between(markup):
 @pytest.mark.parametrize(
     ("markup", "markdown"),
     [
-        ("<ol start=3><li>Hay<ul><li>dry</ul><li><a href=w>Water</a></ol>", "3. Hay\n   - dry\n4. [Water](http://zoo.example/docs/w)"),
+        ("<ol start=3><li>Hay<ul><li>dry</ul><li><a href=/>W</a></ol>", "3. Hay\n   - dry\n4. [W](http://zoo.example/)"),
         ("<p>See <a href=../a#b>this</a>, <a href=javascript:x()>not that</a>.", "See [this](http://zoo.example/a#b), not that."),
         ("<figure><img src=g.png alt='A goat'><figcaption>Ida</figure>", "![A goat](http://zoo.example/docs/g.png)\n\nIda"),
         ("<p>Set MAX_SIZE = 2<sup>8</sup> in __init__, <b>now</b>.", r"Set MAX_SIZE = 2^8 in \_\_init\_\_, **now**."),
         ("<p>Hay<span hidden> and pills</span> only.<p style=display:none>Pills", "Hay only."),
         ("<p>Open.<p data-nosnippet>The code is 1234.", "Open."),
         ("<table><tr><th>A<th>B<tr><td><td>1|2</table>", "| A | B |\n| --- | --- |\n|  | 1\\|2 |"),
-        ("<table><tr><th colspan=2>A<tr><td rowspan=2>1<td>2<tr><td>3</table>", "| A |  |\n| --- | --- |\n| 1 | 2 |\n|  | 3 |"),
+        ("<table><tr><th colspan=2>A<tr><td rowspan=2>1<td>2<tr><td>3</table>",
+         "| A |  |\n| --- | --- |\n| 1 | 2 |\n|  | 3 |"),
         ("<pre>```\n  a</pre>", "````\n```\n  a\n````"),
     ],
 )  # fmt: skip
@@ -58,7 +59,7 @@ def test_each_kind_of_content(markup, markdown):
         "<span class=linenos>3</span>    b()</pre>",
         "<div class=highlight-python><table><tr><td class=linenos><div><pre>1\n2\n3</pre></div>"
         "<td class=code><div><pre>if a:\n\n    b()</pre></div></table></div>",
-        "<pre data-lang=python><code><div>if a:</div><div></div><div>&nbsp;   b()</div></code><button>Copy</button></pre>",
+        "<pre data-lang=python><div>if a:</div><div></div><div>&nbsp;   b()</div><button>Copy</button></pre>",
         "<pre><code class=language-python><span>if a:<br></span><span><br></span><span>    b()<br></span></code></pre>",
     ],
 )
@@ -109,5 +110,7 @@ def test_a_pdf_has_its_pages():
 @given(st.lists(st.sampled_from([*"a1 *_`\\[]()<>&#|-+=.!:~", "&amp;", "<b>", "[a](b)"]), min_size=1, max_size=8))
 def test_text_is_never_taken_for_markup(pieces):
     text = " ".join("".join(pieces).split()) or "a"
-    rendered = LexborHTMLParser(RENDERER.render(between(f"<p>{escape(text)}<table><tr><th>A<tr><td>{escape(text)}</table>")))
+    rendered = LexborHTMLParser(
+        RENDERER.render(between(f"<p>{escape(text)}<table><tr><th>A<tr><td>{escape(text)}</table>"))
+    )
     assert [node.text() for node in rendered.css("p, td")] == [text, text]

@@ -47,7 +47,7 @@ def test_damage_anywhere_costs_at_most_two_records_and_is_counted(packing):
         data = bytearray(PACKINGS[packing](RECORDS))
         start = chance.randrange(4, len(data))
         data[start : start + chance.randrange(30)] = chance.randbytes(chance.randrange(30))
-        found = [each for each in read_records(io.BytesIO(data), 10_000)]
+        found = list(read_records(io.BytesIO(data), 10_000))
         whole = [each for each in found if not each.problem]
         assert len(whole) >= 3
         assert len(whole) == 5 or len(found) > len(whole)

@@ -154,7 +154,8 @@ def pdf_with(content, info=""):
     font = "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>"
     return (
         "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj 2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
-        f"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/Resources<</Font<</F {font}>>>>>>endobj\n"
+        f"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R"
+        f"/Resources<</Font<</F {font}>>>>>>endobj\n"
         f"4 0 obj<<>>stream\nBT /F 10 Tf 50 700 Td {content} ET\nendstream endobj\n5 0 obj<<{info}>>endobj\n"
         "trailer<</Root 1 0 R/Info 5 0 R>>"
     ).encode("cp1252")
@@ -194,4 +195,7 @@ def test_an_office_file_without_properties_has_no_date(name):
 def test_an_odt_gives_all_its_keywords():
     meta = zipfile.ZipFile(io.BytesIO(FILES["zoo.odt"])).read("meta.xml")
     added = b"<office:meta><meta:keyword>Ziege</meta:keyword><meta:keyword>Pony</meta:keyword>"
-    assert read(rezipped(FILES["zoo.odt"], "meta.xml", meta.replace(b"<office:meta>", added))).keywords == ["Ziege", "Pony"]
+    assert read(rezipped(FILES["zoo.odt"], "meta.xml", meta.replace(b"<office:meta>", added))).keywords == [
+        "Ziege",
+        "Pony",
+    ]
