@@ -9,6 +9,7 @@ from benchmarks.common import ROOT
 NAMES = (
     "extraction",
     "documents",
+    "markdown",
     "relevance",
     "query_cost",
     "index",
@@ -24,7 +25,7 @@ NAMES = (
     "faults",
     "cluster",
 )
-QUICK = ("crawl", "feeds", "index", "pings", "idle", "scale")  # These give the ratios that have a target.
+QUICK = ("crawl", "feeds", "index", "pings", "idle", "scale")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}; all by default")

@@ -29,17 +29,19 @@ from pathlib import Path
 
 import requests
 
-from benchmarks import faults
 from benchmarks.common import ROOT, scratch_home, table
-from benchmarks.opensearch_nodes import OpenSearchNodes
-from benchmarks.trial_cluster import START_SECONDS, MongoCluster, RedisSentinels, ScrapydNodes
+from benchmarks.drills import promises
+from benchmarks.drills.processes import Processes, wait_until
+from benchmarks.drills.web import BLOGS, DELAY, MAX_BODY, TIMEOUT, build_web, endless_site, prose, send_pings
+from benchmarks.servers.opensearch_nodes import OpenSearchNodes
+from benchmarks.servers.trial_cluster import START_SECONDS, MongoCluster, RedisSentinels, ScrapydNodes
+from benchmarks.servers.waiting import free_port, until
+from benchmarks.webs.loopback import Web
 from kuhcrawl import config
 from kuhcrawl.daemon.nodes import Node
 from kuhcrawl.daemon.timetable import Job
 from kuhcrawl.store import administration, open_store
 from kuhcrawl.terminal import say
-from tests.loopback import Web
-from tests.waiting import free_port, until
 
 ROUND_SECONDS = 80  # The sites get pages enough for a crawl of this length.
 CALM_PAGES, CALM_SEARCHES = 200, 20  # They come before the first fault, and show each shard's work and a search's time.
@@ -66,7 +68,7 @@ def trial_cluster(home):
         redis = stack.enter_context(RedisSentinels(home / "nodes"))
         settings = {"mongo_uri": mongo.uri, "redis_url": redis.url, "opensearch_url": search.url}
         settings |= {"opensearch_shards": 3, "opensearch_replicas": 1}
-        settings |= {"delay": faults.DELAY, "timeout_seconds": faults.TIMEOUT, "max_body_bytes": faults.MAX_BODY}
+        settings |= {"delay": DELAY, "timeout_seconds": TIMEOUT, "max_body_bytes": MAX_BODY}
         os.environ.update({f"KUHCRAWL_{name.upper()}": str(value) for name, value in settings.items()})
         scrapyd = stack.enter_context(ScrapydNodes(home / "nodes"))
         subprocess.run([sys.executable, "-m", "kuhcrawl", "shard"], cwd=ROOT, check=True, capture_output=True)
@@ -212,13 +214,13 @@ def cause_faults(store, causes, searcher, rounds, chance):
 def drill(cluster, store, web, rounds, seed):
     """Returns the rows of `cause_faults` and of `shares`, figures, and for each promise the cases that broke it."""
     port, accepted, stop, closed = free_port(), {}, threading.Event(), threading.Event()
-    seeds, reachable = faults.build_web(web, rounds * ROUND_SECONDS)
-    blogs = [web.site(f"blog{number}.example", address=f"127.0.3.{number + 1}") for number in range(faults.BLOGS)]
-    arguments = {"seed": " ".join([*seeds, faults.endless_site(web, closed)]), "threshold": "1000000"}
+    seeds, reachable = build_web(web, rounds * ROUND_SECONDS)
+    blogs = [web.site(f"blog{number}.example", address=f"127.0.3.{number + 1}") for number in range(BLOGS)]
+    arguments = {"seed": " ".join([*seeds, endless_site(web, closed)]), "threshold": "1000000"}
     causes = Faults(cluster, Job("", "drill", arguments))
-    processes = faults.Processes(store, [], port, workers=0)
-    pinger = threading.Thread(target=faults.send_pings, args=(blogs, port, accepted, stop), daemon=True)
-    searcher = Searcher(port, faults.prose(seeds[-1]).split())
+    processes = Processes(store, [], port, workers=0)
+    pinger = threading.Thread(target=send_pings, args=(blogs, port, accepted, stop), daemon=True)
+    searcher = Searcher(port, prose(seeds[-1]).split())
     try:
         processes.tend()
         before = operations(cluster.mongo, store.db)
@@ -240,20 +242,20 @@ def drill(cluster, store, web, rounds, seed):
 
         def unfinished():
             processes.drilled = not any(Node(cluster.scrapyd.url(name)).open_jobs() for name in cluster.scrapyd.NAMES)
-            return faults.unfinished(store, processes)
+            return promises.unfinished(store, processes)
 
-        faults.wait_until(lambda: not unfinished(), processes, START_SECONDS + rounds * ROUND_SECONDS)
+        wait_until(lambda: not unfinished(), processes, START_SECONDS + rounds * ROUND_SECONDS)
         share_rows = shares(store.db, work)
         logs = [*processes.logs.glob("*.log"), *cluster.scrapyd.folder.glob("scrapyd*/logs/**/*.log")]
         problems = {
             "the work comes to an end": unfinished(),
             "the workers share one run": ["several"] * (store.db.runs.count_documents({"spider": "drill"}) != 1),
-            "each reachable page is stored once": faults.not_once(store.db.pages, reachable),
-            "each accepted ping is stored once": faults.not_once(store.db.pages, accepted)
-            + faults.not_once(store.db.entries, filter(accepted.get, accepted)),
-            "the index equals MongoDB": faults.index_differences(store),
-            "no server is asked too soon": faults.breaches(web),
-            "each Crawl-delay is kept": faults.crawl_delay_breaches(web),
+            "each reachable page is stored once": promises.not_once(store.db.pages, reachable),
+            "each accepted ping is stored once": promises.not_once(store.db.pages, accepted)
+            + promises.not_once(store.db.entries, filter(accepted.get, accepted)),
+            "the index equals MongoDB": promises.index_differences(store),
+            "no server is asked too soon": promises.breaches(web),
+            "each Crawl-delay is kept": promises.crawl_delay_breaches(web),
             "searches fail no longer than the election": [
                 f"{name}: {gap:.1f} s"
                 for name, _, election, gap in fault_rows
@@ -286,7 +288,7 @@ def run(rounds, seed, keep=None):
     table(["killed", "pages stored by then", "election, s", "longest wait for a search, s"], fault_rows)
     table(["", "first shard", "second shard"], share_rows)
     table(["figure", "value"], figures.items())
-    faults.show_promises(problems)
+    promises.show_promises(problems)
     return {promise: cases for promise, cases in problems.items() if cases}
 
 

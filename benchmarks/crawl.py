@@ -21,9 +21,9 @@ from statistics import median
 
 import psutil
 
-from benchmarks import deep_sites, manual
-from benchmarks.closed_web import closed_web
 from benchmarks.common import ROOT, bytes_each, require, scratch_store, server_cpu, table
+from benchmarks.webs import deep_sites, manual
+from benchmarks.webs.closed_web import closed_web
 
 HOSTS = 100
 ALL_PAGES = 3000  # More than the deep sites have.

@@ -12,9 +12,9 @@ from collections import Counter, deque
 from pathlib import Path
 
 from benchmarks.common import ROOT, scratch_store, table
+from benchmarks.webs.loopback import Web, html
 from kuhcrawl import urls
 from kuhcrawl.extract.page import read_page
-from tests.loopback import Web, html
 
 SHOP_PAGES, UNIVERSITY_HOSTS = 12, 60
 

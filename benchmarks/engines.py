@@ -18,10 +18,10 @@ from itertools import islice
 
 import orjson
 
-from benchmarks import prose
 from benchmarks.common import cpu_seconds, scratch_store, table
+from benchmarks.finding import prose
 from benchmarks.index import queries
-from benchmarks.opensearch_nodes import OpenSearchNodes
+from benchmarks.servers.opensearch_nodes import OpenSearchNodes
 from kuhcrawl import urls
 from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.index import schema

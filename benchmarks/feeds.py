@@ -17,7 +17,7 @@ import feedparser
 import urllib3
 
 from benchmarks.common import ROOT, bytes_each, scratch_store, server_cpu, table
-from benchmarks.publishers import ADDRESSES, Blogs
+from benchmarks.webs.publishers import ADDRESSES, Blogs
 from kuhcrawl import urls
 from kuhcrawl.feeds import discovery, polls
 from kuhcrawl.model.extracted import FeedLink

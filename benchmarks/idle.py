@@ -14,9 +14,9 @@ import time
 import psutil
 
 from benchmarks.common import ROOT, cpu_seconds, scratch_store, table
+from benchmarks.servers.waiting import free_port, until
 from kuhcrawl.search.index import indexer
 from kuhcrawl.services import LocalServers
-from tests.waiting import free_port, until
 
 SETTLING_SECONDS = 15
 

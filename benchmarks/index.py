@@ -19,12 +19,12 @@ from contextlib import contextmanager
 from html import escape
 from pathlib import Path
 
-from benchmarks import prose
 from benchmarks.common import scratch_store, server_cpu, table
+from benchmarks.finding import prose
+from benchmarks.servers.waiting import until
+from benchmarks.webs.loopback import Web, html
 from kuhcrawl.search.engines.connection import engine_of
 from kuhcrawl.search.text import words
-from tests.loopback import Web, html
-from tests.waiting import until
 
 KUHCRAWL = [sys.executable, "-m", "kuhcrawl"]
 WARM_UP = 30  # So many queries of each kind are not timed, since a new process first loads its word lists.

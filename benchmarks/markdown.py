@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.common import require, table
-from benchmarks.prose import DOCS
+from benchmarks.finding.prose import DOCS
 from kuhcrawl.extract.markdown import to_markdown
 from kuhcrawl.extract.page import read_html
 

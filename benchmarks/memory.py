@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.common import ROOT, scratch_store, table
-from tests.loopback import Reply, Web, html
+from benchmarks.webs.loopback import Reply, Web, html
 
 RULES = "".join(f"Disallow: /private/*{number}\n" for number in range(19_000))
 BOMB = gzip.compress(b" " * 100_000_000)

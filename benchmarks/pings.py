@@ -16,12 +16,12 @@ from contextlib import contextmanager, suppress
 
 import requests
 
-from benchmarks import prose
 from benchmarks.common import ROOT, scratch_store, table
-from benchmarks.publishers import Blogs
+from benchmarks.finding import prose
+from benchmarks.servers.waiting import free_port, until
+from benchmarks.webs.publishers import Blogs
 from kuhcrawl.search.index import indexer
 from kuhcrawl.store.tasks import OPEN
-from tests.waiting import free_port, until
 
 CRAWLED_BLOGS = 200
 DELAY = 1.0

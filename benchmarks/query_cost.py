@@ -9,8 +9,9 @@ import random
 import time
 from string import ascii_lowercase
 
-from benchmarks import prose, relevance
+from benchmarks import relevance
 from benchmarks.common import scratch_store, server_cpu, table
+from benchmarks.finding import prose
 from kuhcrawl.search.index import indexer
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.text import words

@@ -21,9 +21,10 @@ from pathlib import Path
 import numpy
 import Stemmer
 
-from benchmarks import manual, prose, reranking
 from benchmarks.common import scratch_store, table
-from benchmarks.opensearch_nodes import OpenSearchNodes
+from benchmarks.finding import prose, reranking
+from benchmarks.servers.opensearch_nodes import OpenSearchNodes
+from benchmarks.webs import manual
 from kuhcrawl.search.index import indexer
 from kuhcrawl.search.query import Query, search
 
@@ -118,7 +119,8 @@ def xquad_and_klexikon():
         ("a child's titles, first", "child_titles.tsv", first),
         ("a child's questions, in the first three", "child_questions.tsv", first_three),
     ):
-        rows = [line.split("\t") for line in Path(__file__).with_name(file).read_text("utf-8").splitlines()[1:]]
+        lines = (Path(__file__).parent / "finding" / file).read_text("utf-8").splitlines()
+        rows = [line.split("\t") for line in lines[1:]]
         sets.append(Judged(name, "de", measure, [(typed, [articles[title]["url"]]) for typed, title in rows]))
     return documents + list(articles.values()), sets
 

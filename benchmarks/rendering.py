@@ -20,10 +20,10 @@ from pathlib import Path
 import psutil
 import scrapy
 
-from benchmarks import prose
 from benchmarks.common import ROOT, require, scratch_store, server_cpu, table
-from tests.crawl.render import apps
-from tests.loopback import Web
+from benchmarks.finding import prose
+from benchmarks.webs import apps
+from benchmarks.webs.loopback import Web
 
 
 class Peer(scrapy.Spider):

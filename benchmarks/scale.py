@@ -14,9 +14,9 @@ from statistics import median
 
 import redis
 
-from benchmarks.closed_web import closed_web, render, templates
 from benchmarks.common import bytes_each, scratch_store, server_cpu, table
 from benchmarks.crawl import HOSTS, drill, measure
+from benchmarks.webs.closed_web import closed_web, render, templates
 from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.extract.page import read_page

@@ -10,7 +10,7 @@ import hypothesis
 import pytest
 import urllib3
 
-from benchmarks.opensearch_nodes import OpenSearchNodes
+from benchmarks.servers.opensearch_nodes import OpenSearchNodes
 from kuhcrawl import config as configuration
 from kuhcrawl.services import LocalServers
 from kuhcrawl.store import open_store

@@ -53,3 +53,8 @@ def test_the_deployment_files_name_real_paths_settings_and_commands():
     assert {name.lower() for name in re.findall(r"KUHCRAWL_(\w+)", cluster)} < set(config.SETTINGS)
     assert set(re.findall(r"bin/kuhcrawl (\w+)", unit)) == {"up", "services"} < set(COMMANDS)
     assert f"meilisearch:v{PROGRAMS['meili'].version}" in compose
+
+
+def test_the_benchmarks_import_nothing_from_the_tests():
+    files = (ROOT / "benchmarks").rglob("*.py")
+    assert [file.name for file in files if re.search(r"(?m)^\s*(from|import) tests\b", file.read_text())] == []

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 import redis
 
-from benchmarks.trial_cluster import RedisSentinels
+from benchmarks.servers.trial_cluster import RedisSentinels
 from kuhcrawl.errors import BadInput, Unreachable
 from kuhcrawl.frontier import health
 from kuhcrawl.frontier.connection import SENTINEL_WARM_UP_SECONDS, Connection

@@ -10,8 +10,8 @@ import pytest
 from pymongo import MongoClient, monitoring
 from pymongo.errors import BulkWriteError
 
-from benchmarks.faults import prose
-from benchmarks.trial_cluster import MongoCluster
+from benchmarks.drills.web import prose
+from benchmarks.servers.trial_cluster import MongoCluster
 from kuhcrawl import config, urls
 from kuhcrawl.clock import now
 from kuhcrawl.errors import Unreachable

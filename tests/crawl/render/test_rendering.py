@@ -6,7 +6,7 @@ import socket
 import psutil
 import pytest
 
-from tests.crawl.render import apps
+from benchmarks.webs import apps
 from tests.loopback import Reply, html, redirect
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]

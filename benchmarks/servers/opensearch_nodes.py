@@ -8,8 +8,8 @@ from pathlib import Path
 
 import urllib3
 
+from benchmarks.servers.waiting import free_port, until
 from kuhcrawl.services import programs
-from tests.waiting import free_port, until
 
 PROGRAM = programs.Program("OpenSearch", "opensearch", "3.5.0", "opensearch", "https://opensearch.org/downloads/")
 # kuhcrawl needs no other modules, and a node starts sooner without them.

@@ -9,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from urllib.parse import urlsplit
 
-from benchmarks.prose import DOCS
+from benchmarks.finding.prose import DOCS
 
 FOLDER = DOCS / "python3.11" / "html"
 

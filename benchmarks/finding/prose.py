@@ -15,11 +15,11 @@ import urllib3
 from resiliparse.extract.html2text import extract_plain_text
 
 from benchmarks.common import corpus
+from benchmarks.servers.waiting import free_port
 from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.search.engines.connection import engine_of
 from kuhcrawl.search.text.words import languages_of, split
-from tests.waiting import free_port
 
 DOCS = Path(os.environ.get("KUHCRAWL_PROSE", "/usr/share/doc"))
 HANDBOOKS = ("de-DE", "en-US", "es-ES", "fr-FR", "it-IT", "nb-NO", "nl-NL", "ru-RU")

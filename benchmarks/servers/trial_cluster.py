@@ -1,4 +1,4 @@
-"""The servers of a trial cluster, as processes on loopback. `benchmarks.opensearch_nodes` has the search nodes."""
+"""The servers of a trial cluster, as processes on loopback. `opensearch_nodes.py` has the search nodes."""
 
 import os
 import secrets
@@ -15,8 +15,8 @@ from pymongo import MongoClient
 from pymongo.errors import PyMongoError
 
 from benchmarks.common import ROOT
+from benchmarks.servers.waiting import free_port, until
 from kuhcrawl.services import programs
-from tests.waiting import free_port, until
 
 START_SECONDS = 300
 

@@ -18,7 +18,7 @@ import uvloop
 from aiohttp import web
 
 from benchmarks.common import corpus
-from tests.waiting import free_port
+from benchmarks.servers.waiting import free_port
 
 KNOWN_PAGES = 200  # Per host: what its menus link to.
 FRONT_PAGES = 3  # Of those, what other hosts link to.

@@ -16,7 +16,7 @@ from pathlib import Path
 from aiohttp import web
 
 from benchmarks.common import corpus
-from tests.waiting import free_port
+from benchmarks.servers.waiting import free_port
 
 ADDRESSES = [f"127.0.1.{n}" for n in range(1, 201)]
 WINDOW = 10

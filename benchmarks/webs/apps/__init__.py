@@ -1,11 +1,11 @@
-"""Builds a docsify manual and a React site from npm's packages, as pages for `tests.loopback.Web`."""
+"""Builds a docsify manual and a React site from npm's packages, as pages for `benchmarks.webs.loopback.Web`."""
 
 import json
 import shutil
 import subprocess
 from pathlib import Path
 
-from tests.loopback import Reply
+from benchmarks.webs.loopback import Reply
 
 HERE = Path(__file__).parent
 

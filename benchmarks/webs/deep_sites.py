@@ -4,8 +4,8 @@ import gzip
 import re
 import zlib
 
-from benchmarks import manual
 from benchmarks.common import corpus
+from benchmarks.webs import manual
 
 COUNT = 3
 

@@ -1,0 +1,1 @@
+"""What the two fault drills, `benchmarks.faults` and `benchmarks.cluster`, share."""

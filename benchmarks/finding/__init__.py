@@ -1,0 +1,1 @@
+"""The documents, questions and measures that the search benchmarks share."""

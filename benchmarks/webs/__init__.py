@@ -1,0 +1,1 @@
+"""The sites that benchmarks and tests crawl, all on loopback."""
