@@ -90,6 +90,14 @@ def pytest_generate_tests(metafunc):
         )
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test in a browser is slow, but for the one that keeps the default suite from having none."""
+    for test in items:
+        if "chromium" in test.fixturenames and not test.get_closest_marker("quick_browser"):
+            test.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def opensearch():
     with OpenSearchNodes() as nodes:

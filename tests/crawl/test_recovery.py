@@ -70,6 +70,7 @@ def local(tmp_path):
     servers.stop()
 
 
+@pytest.mark.slow
 def test_a_run_outlives_the_loss_of_redis_and_mongodb(web, spawn, local):
     site = web.site("a.example", flat("a", 200))
     worker = spawn(*crawl_command("drill", seed=site.url()), env=PACED)

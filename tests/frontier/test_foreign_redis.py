@@ -28,6 +28,7 @@ def own_redis(folder, *options):
             process.kill()
 
 
+@pytest.mark.slow
 def test_a_crawl_waits_out_a_full_redis_and_recovers_from_evictions(web, spawn, store, tmp_path, monkeypatch):
     site = web.site("a.example", flat("a", 100))
     with own_redis(tmp_path) as url, redis.Redis.from_url(url) as client:

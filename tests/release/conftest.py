@@ -11,10 +11,16 @@ DATABASES = {"public": NAMESPACE, "private": f"{NAMESPACE}_private"}
 PUBLIC_FIELDS = {
     "pages": "url site state title description text language keywords places bk feeds content_hash fetched_at",
     "feeds": "url site state title category found_on encoding",
-    "entries": "url site title summary author tags language published first_seen",
+    "entries": "url site link title summary author tags language published first_seen",
     "listings": "url source title description topics keywords value",
     "links": "url",
     "runs": "_id spider state started_at counts",
+}
+# The zoo's feed links to another site. Today that item is a result of the zoo.
+PENGUINS = {
+    "url": "http://zoo.example/#17011c0f7754c79b",
+    "site": "zoo.example",
+    "link": "http://news.example/penguins",
 }
 COUNTED = "bodies sites sources tasks deliveries delivery_rows audit results pins verdicts word_lists barred"
 
@@ -47,12 +53,12 @@ def put_as_stored(client, backup):
             database[name].insert_many(documents)
 
 
-def assert_whole(client, backup, migrated=None):
+def assert_whole(client, backup, migrated):
     """`migrated` has the values that a migration changes on purpose, by collection and `_id`."""
     database = client[NAMESPACE].with_options(codec_options=bson.CodecOptions())
     released = {path: documents for path, _, documents in released_collections(backup)}
     for name, fields in PUBLIC_FIELDS.items():
-        wanted = [each | (migrated or {}).get((name, each["_id"]), {}) for each in released[f"public/{name}"]]
+        wanted = [each | migrated.get((name, each["_id"]), {}) for each in released[f"public/{name}"]]
         before = [[document.get(field) for field in fields.split()] for document in wanted]
         after = [[document.get(field) for field in fields.split()] for document in database[name].find()]
         assert sorted(after, key=str) == sorted(before, key=str), name

@@ -8,13 +8,14 @@ import pytest
 import requests
 
 from tests.release import zoo
-from tests.release.conftest import DATABASES, NAMESPACE, assert_whole, put_as_stored
+from tests.release.conftest import DATABASES, NAMESPACE, PENGUINS, assert_whole, put_as_stored
 from tests.waiting import free_port, until
 
+MIGRATED = {("entries", "news.example/penguins"): PENGUINS}
 RESULTS = {
     "okapi": "http://zoo.example/okapi",
     "tapir": "http://zoo.example/animal?pk_id=1",
-    "penguins": "http://news.example/penguins",
+    "penguins": PENGUINS["url"],
     "nashorn": "http://partner.example/nashorn",
 }
 
@@ -29,7 +30,7 @@ def test_the_released_database_opens_with_its_results_its_login_and_its_unfinish
     put_as_stored(client, zoo.BACKUP)
 
     cli("reindex")
-    assert_whole(client, zoo.BACKUP)
+    assert_whole(client, zoo.BACKUP, MIGRATED)
 
     port = free_port()
     server, site = spawn("kuhcrawl", "serve", "--port", port), f"http://127.0.0.1:{port}"
@@ -55,7 +56,7 @@ def test_the_released_database_opens_with_its_results_its_login_and_its_unfinish
 def test_the_released_backup_restores(client, cli):
     cli("restore", zoo.BACKUP)
 
-    assert_whole(client, zoo.BACKUP)
+    assert_whole(client, zoo.BACKUP, MIGRATED)
     assert client[DATABASES["private"]].users.distinct("_id") == ["editor"]
     hits = json.loads(cli("search", "okapi", "--json").stdout)["hits"]
     assert [hit["url"] for hit in hits] == [RESULTS["okapi"]]

@@ -11,9 +11,10 @@ from kuhcrawl.moderation import logins
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.store import open_store
 from tests.release import town
-from tests.release.conftest import NAMESPACE, assert_whole, put_as_stored
+from tests.release.conftest import NAMESPACE, PENGUINS, assert_whole, put_as_stored
 
 MIGRATED = {
+    ("entries", "news.example/penguins"): PENGUINS,
     ("pages", "zoo.example/gate"): {"state": "wall"},
     ("entries", "paid.example/rss?token=opensesame#db1d46e25bb56cff"): {"url": "http://paid.example/#db1d46e25bb56cff"},
 }
@@ -23,6 +24,7 @@ SHOWN = {
     "volcano": "http://library.example/books/atlas",
     "snails": "http://anna.wordpress.com/hedgehog/",
     "orchids": "http://paid.example/#db1d46e25bb56cff",
+    "penguins": PENGUINS["url"],
     "nashorn": "http://partner.example/nashorn",
     "schabrackentier": "http://zoo.example/tapir",  # A synonym.
     "tusks": "http://museum.example/mammoth",  # A pin.
@@ -50,7 +52,6 @@ def assert_searchable(store):
     assert {word: found(word) for word in SHOWN} == {word: [url] for word, url in SHOWN.items()}
     assert [what for what, word in KEPT_OUT.items() if found(word)] == []
     assert found("salaries", signed_in=True) == ["http://intranet.example/"]
-    assert len(found("penguins")) == 1
 
     assert found("", topic=("Urzeitechsen",)) == ["http://partner.example/stegosaurus"]
     assert len(found("", topic=("Tiere",), source="zoo")) == 2
@@ -61,7 +62,7 @@ def assert_searchable(store):
     for_children = {word for word in SHOWN if found(word, {"child_safe": True})}
     assert set(SHOWN) - for_children == {"shackles", "absinthe"}
     approved = {word for word in SHOWN if found(word, {"admission": "approved"})}
-    assert approved - {"snails"} == {"regenwald", "pelicans", "nashorn", "schabrackentier"}
+    assert approved == {"snails", "regenwald", "pelicans", "penguins", "nashorn", "schabrackentier"}
 
 
 def test_the_released_database_opens_with_its_results_its_logins_and_its_unfinished_run(client, cli, crawl, web):

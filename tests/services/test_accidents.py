@@ -31,6 +31,7 @@ def marks(home, add=None):
     return found
 
 
+@pytest.mark.slow
 def test_servers_belong_to_their_folder_when_a_running_home_is_copied_or_moved(homes, tmp_path, monkeypatch):
     original, other = homes
     monkeypatch.setenv("GLIBC_TUNABLES", "glibc.pthread.rseq=0")  # With this, MongoDB 8.0 refuses kernels from 6.19 on.
@@ -67,6 +68,7 @@ def test_servers_belong_to_their_folder_when_a_running_home_is_copied_or_moved(h
     assert all(found[name] == pid or not psutil.pid_exists(pid) for name, pid in running.items())
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_the_servers_start_once_there_is_room(homes, monkeypatch):
     local, watch = homes[0], DiskWatch(Config(home=homes[0].home))
     with monkeypatch.context() as full:

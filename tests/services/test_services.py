@@ -10,6 +10,7 @@ from kuhcrawl.errors import BadInput, KuhcrawlError
 from kuhcrawl.services import LocalServers, programs
 
 
+@pytest.mark.slow
 def test_local_servers_start_once_keep_their_ports_and_guard_their_data(cli, spawn, tmp_path):
     home = tmp_path / "home"
     local = LocalServers(home)
@@ -38,6 +39,7 @@ def test_local_servers_start_once_keep_their_ports_and_guard_their_data(cli, spa
         local.stop()
 
 
+@pytest.mark.slow
 def test_an_interrupted_download_is_done_again(tmp_path, monkeypatch):
     monkeypatch.setattr(programs.platformdirs, "user_cache_path", lambda name: tmp_path)
     redis = programs.PROGRAMS["redis"]

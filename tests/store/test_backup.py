@@ -26,6 +26,7 @@ def contents(store):
     }
 
 
+@pytest.mark.slow
 def test_restored_into_an_empty_home_everything_is_the_same(zoo, store, cli, tmp_path, monkeypatch):
     store.private.sources.insert_one({"_id": "partner", "password": "s3cr3t"})
     store.config.home.mkdir(exist_ok=True)

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 import requests
 
 from kuhcrawl.moderation import logins
@@ -8,6 +9,7 @@ from tests.waiting import until
 from tests.web.conftest import Visitor
 
 
+@pytest.mark.slow
 def test_the_demo_really_crawls_its_sample_web_and_leaves_the_main_data_alone(store, spawn):
     logins.add(store, "editor", "green meadow")
     store.config.home.mkdir(exist_ok=True)

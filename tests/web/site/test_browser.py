@@ -130,6 +130,7 @@ def test_without_javascript_related_topics_narrow_as_filters_or_start_anew(libra
         assert len(titles(tab)) == 4
 
 
+@pytest.mark.quick_browser
 def test_suggestions_are_chosen_with_the_keyboard_and_always_find_something(library, tab):
     tab.goto(library.base)
     box, options = tab.get_by_role("combobox"), tab.get_by_role("option")
