@@ -43,6 +43,11 @@ def shortened(text: str, length: int) -> str:
     return f"{start.rstrip(' ,;:')}…" if start else ""
 
 
+def allows_copy(restrictions: Restrictions) -> bool:
+    """Whether a page's text may be given out by itself. `max_snippet` still limits its length."""
+    return not restrictions.get("noarchive") and restrictions.get("max_snippet") != 0
+
+
 def allows_picture(restrictions: Restrictions) -> bool:
     """Whether a small picture from the page may be shown with its result."""
     return not restrictions.get("noimageindex") and restrictions.get("max_image_preview") != "none"

@@ -36,7 +36,7 @@ def between(markup):
     ("markup", "markdown"),
     [
         ("<ol start=3><li>Hay<ul><li>dry</ul><li><a href=/>W</a></ol>", "3. Hay\n   - dry\n4. [W](http://zoo.example/)"),
-        ("<p>See <a href=../a#b>this</a>, <a href=javascript:x()>not that</a>.", "See [this](http://zoo.example/a#b), not that."),
+        ("<p>See <a href=../a#b>a</a>, <a href=javascript:x()>not b</a>.", "See [a](http://zoo.example/a#b), not b."),
         ("<figure><img src=g.png alt='A goat'><figcaption>Ida</figure>", "![A goat](http://zoo.example/docs/g.png)\n\nIda"),
         ("<p>Set MAX_SIZE = 2<sup>8</sup> in __init__, <b>now</b>.", r"Set MAX_SIZE = 2^8 in \_\_init\_\_, **now**."),
         ("<p>Hay<span hidden> and pills</span> only.<p style=display:none>Pills", "Hay only."),
