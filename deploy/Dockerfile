@@ -1,16 +1,20 @@
 # Build from the repository's root:  docker build -f deploy/Dockerfile -t kuhcrawl .
 FROM python:3.11-slim AS build
 WORKDIR /source
-COPY requirements.txt pyproject.toml README.md LICENSE ./
+COPY requirements-dev.txt pyproject.toml README.md LICENSE ./
 COPY kuhcrawl kuhcrawl
 COPY spiders spiders
 COPY pipelines pipelines
 # What pip installs. cluster.compose.yaml adds the extra `opensearch`, and scrapyd.
-ARG PACKAGES=.
+ARG PACKAGES=.[browser]
 RUN python -m venv /opt/kuhcrawl \
-    && /opt/kuhcrawl/bin/pip install --no-cache-dir --constraint requirements.txt $PACKAGES
+    && /opt/kuhcrawl/bin/pip install --no-cache-dir --constraint requirements-dev.txt $PACKAGES
 
 FROM python:3.11-slim
+# Chromium's sandbox starts only with:  docker run --security-opt seccomp=deploy/seccomp.json
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends chromium fonts-liberation \
+    && rm -r /var/lib/apt/lists/*
 COPY --from=build /opt/kuhcrawl /opt/kuhcrawl
 RUN useradd --uid 10001 --create-home --home-dir /data kuhcrawl
 USER 10001

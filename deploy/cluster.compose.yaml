@@ -16,8 +16,9 @@ x-kuhcrawl: &kuhcrawl
   build:
     context: ..
     dockerfile: deploy/Dockerfile
-    args: {PACKAGES: ".[opensearch] scrapyd setuptools<81"}
+    args: {PACKAGES: ".[browser,opensearch] scrapyd setuptools<81"}
   init: true
+  security_opt: ["seccomp=./seccomp.json", "no-new-privileges=true"]  # The profile lets Chromium start its sandbox.
   environment:
     KUHCRAWL_MONGO_URI: mongodb://router:27017/
     KUHCRAWL_REDIS_URL: redis+sentinel://sentinel1,sentinel2,sentinel3/kuhcrawl
@@ -44,7 +45,8 @@ x-first-shard: &first-shard
   <<: *mongo
   command: ["mongod", "--quiet", "--shardsvr", "--replSet", "first", "--port", "27017", "--wiredTigerCacheSizeGB", "1"]
 
-# Redis saves nothing. A server that comes back asks the Sentinels who the master is.
+# Redis saves nothing. A server that comes back asks the Sentinels who the master is. They know each server by a fixed
+# address: a stopped container's name no longer resolves, and looking it up would stall the failover.
 x-redis: &redis
   <<: *server
   image: redis:8
@@ -53,8 +55,8 @@ x-redis: &redis
     - -c
     - |
       master=$$(redis-cli --raw -h sentinel1 -p 26379 sentinel get-master-addr-by-name kuhcrawl | head -n 1)
-      set -- --save '' --replica-announce-ip "$$HOSTNAME" --min-replicas-to-write 1 --min-replicas-max-lag 5
-      [ "$${master:-redis1}" = "$$HOSTNAME" ] || set -- "$$@" --replicaof "$${master:-redis1}" 6379
+      set -- --save '' --min-replicas-to-write 1 --min-replicas-max-lag 5
+      [ "$${master:=172.30.7.11}" = "$$(hostname -i)" ] || set -- "$$@" --replicaof "$$master" 6379
       exec docker-entrypoint.sh redis-server "$$@"
 
 x-sentinel: &sentinel
@@ -65,8 +67,8 @@ x-sentinel: &sentinel
     - sh
     - -c
     - |
-      [ -f sentinel.conf ] || printf '%s\n' 'sentinel resolve-hostnames yes' 'sentinel announce-hostnames yes' \
-        'sentinel monitor kuhcrawl redis1 6379 2' 'sentinel down-after-milliseconds kuhcrawl 5000' > sentinel.conf
+      [ -f sentinel.conf ] || printf '%s\n' 'sentinel monitor kuhcrawl 172.30.7.11 6379 2' \
+        'sentinel down-after-milliseconds kuhcrawl 5000' > sentinel.conf
       exec redis-server sentinel.conf --sentinel
 
 x-search: &search
@@ -113,6 +115,7 @@ services:
   join:
     image: mongo:8.0
     restart: on-failure
+    volumes: ["./mongosh.conf:/etc/mongosh.conf:ro"]
     depends_on: [config, first1, first2, first3, second, router]
     command:
       - mongosh
@@ -129,9 +132,9 @@ services:
         const router = connect("mongodb://router:27017/admin");
         for (const name of ["first", "second"]) router.runCommand({addShard: name + "/" + sets[name][0] + ":27017"});
 
-  redis1: {<<: *redis, hostname: redis1}
-  redis2: {<<: *redis, hostname: redis2}
-  redis3: {<<: *redis, hostname: redis3}
+  redis1: {<<: *redis, networks: {default: {ipv4_address: 172.30.7.11}}}
+  redis2: {<<: *redis, networks: {default: {ipv4_address: 172.30.7.12}}}
+  redis3: {<<: *redis, networks: {default: {ipv4_address: 172.30.7.13}}}
   sentinel1: *sentinel
   sentinel2: *sentinel
   sentinel3: *sentinel
@@ -139,6 +142,11 @@ services:
   search1: {<<: *search, hostname: search1, volumes: ["search1:/usr/share/opensearch/data"]}
   search2: {<<: *search, hostname: search2, volumes: ["search2:/usr/share/opensearch/data"]}
   search3: {<<: *search, hostname: search3, volumes: ["search3:/usr/share/opensearch/data"]}
+
+networks:
+  default:
+    ipam:
+      config: [{subnet: 172.30.7.0/24, ip_range: 172.30.7.128/25}]  # The fixed addresses lie outside the range.
 
 volumes:
   home:

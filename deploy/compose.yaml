@@ -7,6 +7,7 @@ services:
       context: ..
       dockerfile: deploy/Dockerfile
     init: true
+    security_opt: ["seccomp=./seccomp.json", "no-new-privileges=true"]  # The profile lets Chromium start its sandbox.
     restart: unless-stopped
     stop_grace_period: 45s
     ports: ["127.0.0.1:8080:8080"]
@@ -29,7 +30,7 @@ services:
     image: mongo:8.0
     command: ["--quiet"]
     restart: unless-stopped
-    volumes: ["mongo:/data/db"]
+    volumes: ["mongo:/data/db", "./mongosh.conf:/etc/mongosh.conf:ro"]
     environment:
       # The image sets this to 0, with which MongoDB 8.0 refuses to start from Linux 6.19 on (SERVER-121912).
       GLIBC_TUNABLES: glibc.pthread.rseq=1

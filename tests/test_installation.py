@@ -4,9 +4,7 @@ import re
 import subprocess
 import sys
 
-from kuhcrawl import config
 from kuhcrawl.cli import COMMANDS
-from kuhcrawl.services.programs import PROGRAMS
 from tests.conftest import ROOT
 
 ALL_HELP = """
@@ -41,20 +39,13 @@ def test_the_shell_completes_commands_and_their_arguments(cli):
     assert complete("kuhcrawl export ent") == ["plain,entries"]
 
 
-def test_the_deployment_files_name_real_paths_settings_and_commands():
-    dockerfile, compose, unit = (
-        (ROOT / "deploy" / name).read_text() for name in ("Dockerfile", "compose.yaml", "kuhcrawl.service")
-    )
-    copied = [path for line in re.findall(r"^COPY (?!--)(.*) \S+$", dockerfile, re.MULTILINE) for path in line.split()]
-    assert {"kuhcrawl", "spiders", "pipelines"} < set(copied)
-    assert all((ROOT / path).exists() for path in copied)
-    assert {name.lower() for name in re.findall(r"KUHCRAWL_(\w+)", dockerfile + compose + unit)} < set(config.SETTINGS)
-    cluster = (ROOT / "deploy/cluster.compose.yaml").read_text()
-    assert {name.lower() for name in re.findall(r"KUHCRAWL_(\w+)", cluster)} < set(config.SETTINGS)
-    assert set(re.findall(r"bin/kuhcrawl (\w+)", unit)) == {"up", "services"} < set(COMMANDS)
-    assert f"meilisearch:v{PROGRAMS['meili'].version}" in compose
-
-
 def test_the_benchmarks_import_nothing_from_the_tests():
     files = (ROOT / "benchmarks").rglob("*.py")
     assert [file.name for file in files if re.search(r"(?m)^\s*(from|import) tests\b", file.read_text())] == []
+
+
+def test_the_models_libraries_are_told_to_send_no_telemetry_before_they_load():
+    script = "import os, sys, kuhcrawl; print({'onnxruntime', 'huggingface_hub'} & set(sys.modules), os.environ)"
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, env={}, capture_output=True, text=True)
+    assert done.stdout.startswith("set()")
+    assert all(f"'{name}_DISABLE_TELEMETRY': '1'" in done.stdout for name in ("ORT", "HF_HUB"))

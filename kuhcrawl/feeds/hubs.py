@@ -54,8 +54,12 @@ class Subscriber:
             "hub.secret": subscription["secret"],
             "hub.lease_seconds": str(LEASE_SECONDS),
         }
-        if not (visit := single.fetch(self._store, subscription["hub"], form=form, max_bytes=65_536)).ok:
-            logger.warning("The hub %s took no subscription: %s", subscription["hub"], visit.error or visit.status)
+        hub = subscription["hub"]
+        visit = single.fetch(self._store, hub, form=form, max_bytes=65_536)
+        if not visit.ok:
+            logger.warning("The hub %s took no subscription: %s", hub, visit.error or visit.status)
+        elif visit.task.hops and visit.status == 200:  # A hub answers 202, and forwards a request with 307 or 308.
+            logger.warning("The hub %s may have taken no subscription: it led to the page %s", hub, visit.task.url)
 
 
 def find(store: Store, callback: str) -> tuple[Subscription, FeedRecord] | None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from kuhcrawl import urls
@@ -42,6 +43,9 @@ class Fetcher:
                 if not target:
                     return Visit(task, answer.status, answer.headers, answer.body, answer.error, asked=True)
                 task = task.redirected(target, answer.status)
+                if _becomes_get(options, answer.status):
+                    options |= {"method": "GET", "body": b"", "form": None}
+                    headers = partial(_without_body, headers)
             raise Refused("too_many_redirects")
         except Refused as refusal:
             return Visit(task, error=refusal.reason)
@@ -67,6 +71,16 @@ class Fetcher:
                 if not self.origins.at_hand(name):
                     await self.origins.fetch(name, await self.origins.take_turn(url), self.client)
         return origin
+
+
+def _becomes_get(options: Mapping[str, Any], status: int) -> bool:
+    """Only 307 and 308 ask for a POST to be repeated (RFC 9110, 15.4; the Fetch standard's HTTP-redirect fetch)."""
+    is_post = options.get("method") == "POST" or options.get("form") is not None
+    return is_post and status in (301, 302, 303)
+
+
+def _without_body(headers: Headers, url: str) -> dict[str, str]:
+    return {name: value for name, value in headers(url).items() if not name.lower().startswith("content-")}
 
 
 def fetch(store: Store, url: str, *, form: Mapping[str, str] | None = None, max_bytes: int | None = None) -> Visit:
