@@ -3,9 +3,9 @@ from collections import Counter
 
 import psutil
 import pytest
-from kuhcrawl.search.index.crawl_indexer import FEW_CHANGES
 
 from kuhcrawl.search.index import indexer
+from kuhcrawl.search.index.background import FEW_KEYS
 from tests.conftest import crawl_command
 from tests.crawl.sites import flat, last_run, page, states
 from tests.loopback import Reply, html, redirect
@@ -48,7 +48,7 @@ def test_a_drilled_site_is_stored_summarised_exported_and_searchable(web, crawl,
 
 
 def test_a_larger_crawl_is_indexed_by_a_child_process_that_ends_with_it(web, spawn, cli, store):
-    site = web.site("a.example", flat("apple", FEW_CHANGES + 50))
+    site = web.site("a.example", flat("apple", FEW_KEYS + 50))
     worker = spawn(*crawl_command("drill", seed=site.url()))
     (indexing,) = until(psutil.Process(worker.pid).children)
 

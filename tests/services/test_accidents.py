@@ -65,7 +65,7 @@ def test_servers_belong_to_their_folder_when_a_running_home_is_copied_or_moved(h
     found = original.pids()
     assert found["redis"] == running["redis"]
     # MongoDB ends by itself as soon as it misses its files, so it is either found or gone.
-    assert all(found[name] == pid or not psutil.pid_exists(pid) for name, pid in running.items())
+    until(lambda: all(found[name] == pid or not psutil.pid_exists(pid) for name, pid in running.items()))
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ from kuhcrawl.search.index import indexer
 from kuhcrawl.search.index.child import IndexingChild
 from kuhcrawl.store import Store, changes, facts
 
-FEW_KEYS = 20  # An editor's change or a pinged post is done before a process would have started.
+FEW_KEYS = 100  # So many are indexed before a process would have started.
 LINGER_SECONDS = 60  # A child that has had no large batch for so long ends, and gives its memory back.
 
 
@@ -20,7 +20,6 @@ class BackgroundIndexer:
         self._child = IndexingChild(store)
         self._stepping = threading.Lock()
         self._lingering = threading.Timer(LINGER_SECONDS, self._dismiss_child)
-        self._has_other_work = True
 
     def run(self, stop: threading.Event) -> None:
         """Be the resident indexer until `stop` is set."""
@@ -32,8 +31,7 @@ class BackgroundIndexer:
             indexer.catch_up(self._store, defer=True, step=self._step)
 
     def finish(self) -> None:
-        """The other work is over. Return once every change is searchable, whoever indexes it."""
-        self._has_other_work = False
+        """Return once every change is searchable, whoever indexes it."""
         try:
             indexer.catch_up(self._store, defer=True, step=self._step)
         finally:
@@ -46,7 +44,7 @@ class BackgroundIndexer:
     def _step(self, store: Store, stop: threading.Event | None) -> int | None:
         with self._stepping:
             count = changes.count if indexer.is_current(store) else facts.count
-            if self._has_other_work and count(store, at_most=FEW_KEYS + 1) > FEW_KEYS:
+            if count(store, at_most=FEW_KEYS + 1) > FEW_KEYS:
                 return self._step_and_linger()
             return self._child.step() if self._child.is_running else indexer.step(store, stop)
 

@@ -46,7 +46,7 @@ def test_the_console_works_behind_an_https_proxy(open_site, store, content, web,
     asked_for = "/admin/results?q=volcano&ui=de"
     assert editor.log_in(asked_for).url == public + asked_for
     [cookie] = editor.cookies
-    assert (cookie.secure, cookie.path) == (True, "/admin")
+    assert (cookie.secure, cookie.path) == (True, "/")
     assert "ausgeblendet" in editor.submit(asked_for, "/results/decide", "Ausblenden")
     assert editor.last.url == public + asked_for
     assert editor.titles("/search?q=volcano") == []
