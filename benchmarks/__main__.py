@@ -16,6 +16,7 @@ NAMES = (
     "engines",
     "crawl",
     "rendering",
+    "month",
     "feeds",
     "pings",
     "idle",

@@ -13,6 +13,7 @@ TaskKind = Literal["page", "feed", "sitemap", "partner", "picture", "age_file"]
 
 # With these errors the page was fetched and is not stored. As in any Scrapy project, its links are still followed.
 WITHHELD = ("dropped", "pipeline_error", "spider_error")
+_ABOUT_STORED_PAGE = ("body_hash", "lastmod", "unlinked")  # These notes of a task hold for its key alone.
 
 
 @dataclass(slots=True)
@@ -44,9 +45,13 @@ class Task:
 
     def redirected(self, url: str, status: int) -> "Task":
         permanent = self.permanent and status in (301, 308)
-        return replace(
+        target = replace(
             self, url=url, key=urls.key(url), origin=self.origin or self.url, permanent=permanent, hops=self.hops + 1
         )
+        if self.kind == "page" and target.key != self.key:  # Else a page that moves would seem to be stored already.
+            target.etag = target.modified = None
+            target.data = {name: note for name, note in self.data.items() if name not in _ABOUT_STORED_PAGE}
+        return target
 
 
 @dataclass(slots=True)
@@ -122,6 +127,8 @@ class Visit:
     # What storing has found
     state: str | None = None  # A `PageState`, or "kept" if the stored page stays as it was.
     changed: bool = False  # The page was stored before, with another text.
+    lost_links: set[str] = field(default_factory=set)  # The URLs that the stored page had, and this one lacks.
+    gained_links: set[str] = field(default_factory=set)
     replayed: bool = False  # This run has stored a visit to the page before, as happens after a crash.
     links: list[Link] = field(default_factory=list)  # Those that may be followed and that this worker had not met.
 

@@ -11,7 +11,7 @@ from kuhcrawl import urls
 from kuhcrawl.cache import Recent
 from kuhcrawl.crawl.spider import SCOPE_ARGUMENTS, FrontierSpider
 from kuhcrawl.crawl.start_urls import RedisSeeds
-from kuhcrawl.model.runs import Arguments
+from kuhcrawl.ingest import run_seeds
 from kuhcrawl.policy import budget
 from kuhcrawl.store import runs
 from kuhcrawl.store.tasks import Bundles
@@ -27,18 +27,11 @@ class DrillSpider(FrontierSpider):
 
     name = "drill"
     accepts: ClassVar[Mapping[str, object]] = {
-        "threshold": 1000, "offsite": 0, "epochs": None, "skip_dated": False, **SCOPE_ARGUMENTS
+        "threshold": 1000, "offsite": 0, "epochs": None, "skip_dated": False, "cover": True, **SCOPE_ARGUMENTS
     }  # fmt: skip
     needs_seed = True
     can_stay = True  # It then takes further seeds from Redis.
     forgets = False
-
-    @classmethod
-    def parse_arguments(cls, given: Mapping[str, object]) -> tuple[list[str], Arguments]:
-        seeds, arguments = super().parse_arguments(given)
-        if not arguments["stay"]:
-            del arguments["stay"]  # The arguments name the run, and version 0.1 stored its runs without this one.
-        return seeds, arguments
 
     def begin_planning(self) -> None:
         self._fetched: Recent[str, set[str]] = Recent(MAX_KEYS, weigh=lambda keys: min(len(keys) + 1, MAX_KEYS))
@@ -47,6 +40,7 @@ class DrillSpider(FrontierSpider):
         return True
 
     def start_tasks(self) -> Iterable[Task]:
+        self._cover(self.seeds)
         self.tasks.add(super().start_tasks(), "candidate")
         return ()
 
@@ -63,6 +57,7 @@ class DrillSpider(FrontierSpider):
         site = urls.site(target.url)
         if target.seed and site != urls.site(visit.url):
             runs.add_seed_site(self.store, self.run_id, site)
+            self._cover([target.url])
         same_site = site == urls.site(visit.url)
         return target.seed or (same_site and not (rules.refusal(target.url) or self._unwanted(target.url)))
 
@@ -81,6 +76,7 @@ class DrillSpider(FrontierSpider):
                 else:
                     candidates.append(task)
         self._bundles.add(candidates)
+        run_seeds.note_failures(self.store, visits)
         for reason, n in refused.items():
             self.count(f"refused/{reason}", n)
         return ()
@@ -101,17 +97,18 @@ class DrillSpider(FrontierSpider):
     def _next_epoch(self, site: str, threshold: int) -> None:
         """Should the planner die in here, it finds the same bundles again, and drops the links that it has chosen."""
         fetched = self._fetched_keys(site)
-        left = self.worker.rulebook.site(site).get("threshold", threshold) - len(fetched)
+        left = max(0, self.worker.rulebook.site(site).get("threshold", threshold) - len(fetched))
         bundle_ids, links = self._unknown_links(site, fetched)
-        if left <= 0:
-            self._bundles.remove(bundle_ids)
-            self.count("refused/threshold", len(links) + self.tasks.pass_over(site))
-            return
         candidates = {task["key"]: task for task in self.tasks.candidates(site, MAX_CANDIDATES)}
         epochs = {key: task.get("epoch", 0) for key, task in candidates.items()}
         epochs |= {key: link.epoch for key, link in links.items()}
         seeds = [key for key, epoch in epochs.items() if epoch == 0]
-        chosen = seeds[:left] or budget.choose(sorted(epochs, key=epochs.__getitem__), fetched, left)
+        narrower = self.worker.rulebook.narrower_thresholds(site)
+        allowed = budget.within(narrower, sorted(epochs, key=epochs.__getitem__), fetched) if left else []
+        if not (chosen := seeds[:left] or (allowed and budget.choose(allowed, fetched, left))):
+            self._bundles.remove(bundle_ids)
+            self.count("refused/threshold", len(links) + self.tasks.pass_over(site))
+            return
         priorities = {key: -epochs[key] * 1e6 - place for place, key in enumerate(chosen)}
         self.tasks.promote([(candidates[key]["_id"], priorities[key]) for key in chosen if key in candidates])
         self.tasks.add([replace(links[key], priority=priorities[key]) for key in chosen if key in links])
@@ -152,7 +149,11 @@ class DrillSpider(FrontierSpider):
                     seed.data["round"] = time.time_ns() // 1_000_000
             folded = [self.worker.rulebook.fold(seed.url) for seed in seeds]
             self.tasks.add_seed_sites({urls.site(url) for url in folded} | {urls.site(seed.url) for seed in seeds})
+            self._cover([seed.url for seed in seeds])
             self.tasks.add(seeds, "candidate")
+
+    def _cover(self, seeds: list[str]) -> None:
+        run_seeds.cover(self.store, self.worker.run, map(self.worker.rulebook.fold, seeds))
 
     def _is_spent(self, site: str) -> bool:
         threshold: int = self.worker.rulebook.site(site).get("threshold", self.arguments["threshold"])

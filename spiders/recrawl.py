@@ -1,5 +1,6 @@
-"""Revisits the stored pages that are due, and checks the partners' listed URLs."""
+"""Does the rounds that are due, revisits the other stored pages that are, and checks the partners' listed URLs."""
 
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import ClassVar
@@ -8,69 +9,158 @@ from kuhcrawl import urls
 from kuhcrawl.catalogue import link_check
 from kuhcrawl.clock import now
 from kuhcrawl.crawl.spider import FrontierSpider
-from kuhcrawl.extract.page import VERSION
-from kuhcrawl.model.pages import PageRecord
+from kuhcrawl.extract.feed import is_feed
+from kuhcrawl.feeds import discovery
+from kuhcrawl.ingest import pages as ingest_pages
+from kuhcrawl.ingest import rounds, sitemaps
+from kuhcrawl.ingest.revisits import revisit_task
+from kuhcrawl.ingest.second_looks import SecondLooks
+from kuhcrawl.model.coverages import CoverageRecord
+from kuhcrawl.model.extracted import FeedLink
+from kuhcrawl.model.pages import SHOWN, PageRecord
+from kuhcrawl.policy import coverage as policy
 from kuhcrawl.policy import revisit
-from kuhcrawl.store import listings, revisits, sites
+from kuhcrawl.store import coverages, listings, revisits, sites
 from kuhcrawl.visit import Task, Visit
 
 BATCH = 1000
-MAX_NEW_LINKS = 100  # Per revisited page.
+PLANNING_SECONDS = 1  # After so long, what has been planned is handed out before further rounds go on.
 
 
 class RecrawlSpider(FrontierSpider):
-    """With seeds it revisits just those."""
+    """With seeds it revisits just those. With `batch` it does just the rounds that `site add` has asked for."""
 
     name = "recrawl"
-    accepts: ClassVar[Mapping[str, object]] = {"all": False}
+    accepts: ClassVar[Mapping[str, object]] = {"all": False, "batch": ""}
 
     def wants_fresh_robots(self) -> bool:
-        return bool(self.arguments["all"] or self.seeds)
+        return bool(self.arguments["all"] or self.arguments["batch"] or self.seeds)
+
+    def begin_planning(self) -> None:
+        self._second_looks = SecondLooks(self.store, self.tasks, self.worker.run["started_at"])
 
     def start_tasks(self) -> Iterable[Task]:
         if self.seeds:
             yield from super().start_tasks()
             return
+        is_wanted_now = bool(self.arguments["all"] or self.arguments["batch"])
+        for coverage in self._due_coverages():
+            rounds.begin(self.store, coverage, self.run_id, take_over=is_wanted_now)
+        if self.arguments["batch"]:
+            return
         due = revisits.due(self.store, None if self.arguments["all"] else self.worker.run["started_at"])
         while batch := list(islice(due, BATCH)):
-            yield from self._tasks(batch)
-        yield from map(Task, listings.due_for_check(self.store, self.arguments["all"]))
+            yield from self._between_rounds(batch)
+        listed = listings.due_for_check(self.store, self.arguments["all"])
+        yield from (Task(url) for url in listed if not self.worker.rulebook.refusal(url))
+
+    def plan(self, idle: bool) -> Iterable[Task]:
+        """The run must not end while a round is open, so this returns only once it has added a task or closed all."""
+        until, goes_on = time.monotonic() + PLANNING_SECONDS, False
+        while not goes_on and (ready := self._ready_sites()):
+            for site in ready:
+                for coverage in list(coverages.in_round(self.store, self.run_id, site)):
+                    step = rounds.Round(self.store, self.worker.rulebook, coverage, asks_all=self.arguments["all"])
+                    goes_on |= step.advance(self._second_looks)
+                if goes_on and time.monotonic() > until:
+                    break
+        if idle and not goes_on:
+            self._second_looks.plan()
+        return ()
+
+    def follows(self, visit: Visit, target: Task) -> bool:
+        """A redirect does not lead out of a coverage, unless the site has moved."""
+        if target.kind != "page" or not visit.asked:
+            return True
+        source = urls.key(target.origin)
+        found = coverages.around(self.store, [source, target.key])
+        if found.owner(target.key):
+            return found.reaching(target.url) is not None
+        if not found.owner(source) or policy.is_detour(target):
+            return True
+        page = revisits.get(self.store, [source]).get(source)
+        return policy.may_be_move(visit, target) and (page["state"] in SHOWN if page else target.seed)
 
     def save(self, visits: list[Visit]) -> Iterable[Task]:
-        """What a revisited page of a slow site links to for the first time is that site's news."""
-        link_check.checked(self.store, [visit for visit in visits if visit.state != "kept"])
-        self.count("changed", sum(visit.changed for visit in visits))
-        revisited = [visit for visit in visits if visit.task.data.get("revisit") and visit.page and visit.links]
-        realtime = self._realtime({urls.site(visit.url) for visit in revisited})
-        for visit in revisited:
-            if (site := urls.site(visit.url)) not in realtime:
-                news = (link for link in visit.links if link.is_new and link.site == site)
-                wanted = (link for link in news if not self.scope.refusal(link.url))
-                yield from (Task(link.url, epoch=1, key=link.key) for link in islice(wanted, MAX_NEW_LINKS))
+        read = [visit for visit in visits if visit.task.kind == "page"]
+        link_check.checked(self.store, [visit for visit in read if visit.state != "kept"])
+        self.count("changed", sum(visit.changed for visit in read))
+        self._fetch_new_links([visit for visit in read if visit.page and "site" not in visit.task.data])
+        self._take_back([visit for visit in read if visit.page and "site" in visit.task.data and not visit.task.hops])
+        tasks = list(self._relinked(read))
+        for visit in visits:
+            if visit.task.kind == "sitemap":
+                tasks += sitemaps.Reading(self.store, self.worker.rulebook, visit).tasks()
+        added = [visit for visit in read if visit.task.seed and "site" in visit.task.data and visit.ok]
+        discovery.add(self.store, [FeedLink(visit.url) for visit in added if not visit.page and is_feed(visit.body)])
+        return [task for task in tasks if not self.worker.rulebook.refusal(task.url, patterns=task.kind == "page")]
 
-    def _tasks(self, pages: list[PageRecord]) -> Iterator[Task]:
+    def _due_coverages(self) -> list[CoverageRecord]:
+        if self.arguments["batch"]:
+            return coverages.of_batch(self.store, self.arguments["batch"])
+        if self.arguments["all"]:
+            return coverages.due(self.store, None)
+        moment = self.worker.run["started_at"]
+        soon = coverages.due(self.store, moment + policy.EVERY * policy.EARLY)
+        return [coverage for coverage in soon if policy.is_due(coverage, moment)]
+
+    def _ready_sites(self) -> set[str]:
+        in_round = coverages.sites_in_round(self.store, self.run_id)
+        return in_round and in_round - self.tasks.open_sites()
+
+    def _between_rounds(self, pages: list[PageRecord]) -> Iterator[Task]:
+        """The tasks for those of these due pages that no round takes care of."""
+        found = coverages.around(self.store, [page["_id"] for page in pages])
+        self.worker.rulebook.load(page["url"] for page in pages)
         realtime = set() if self.arguments["all"] else self._realtime({page["site"] for page in pages})
         put_off: dict[str, PageRecord] = {}
         for page in pages:
+            owner = found.owner(page["_id"])
+            if owner and (page["state"] == "gone" or owner.get("round", {}).get("run") == self.run_id):
+                continue
+            if page.get("reason") == "removed":
+                continue
             check = (page.get("checked_at") or page["fetched_at"]) + revisit.EXISTENCE_CHECK
-            is_well = not (page.get("misses") or page.get("retry_seconds"))
-            if page["site"] in realtime and revisit.is_hub(page["url"]) and is_well and check > now():
-                put_off[page["_id"]] = {"next_visit": check}
+            is_quiet_hub = revisit.is_hub(page["url"]) and not (page.get("misses") or page.get("retry_seconds"))
+            if reason := self.worker.rulebook.refusal(page["url"]) or (owner and not owner["next_round"] and "stopped"):
+                put_off[page["_id"]] = PageRecord(next_visit=now() + revisit.AFTER_MISS)
+                self.count(f"refused/{reason}")
+            elif not owner and page["site"] in realtime and is_quiet_hub and check > now():
+                put_off[page["_id"]] = PageRecord(next_visit=check)
+                self.count("left_to_feeds")
             else:
-                yield _task(page)
+                yield revisit_task(page)
         revisits.update(self.store, put_off)
-        self.count("left_to_feeds", len(put_off))
 
     def _realtime(self, names: set[str]) -> set[str]:
         return {name for name, site in sites.get(self.store, names).items() if site.get("track") == "realtime"}
 
+    def _fetch_new_links(self, visits: list[Visit]) -> None:
+        """What a covered page shows between two rounds does not wait for the next."""
+        keys = [visit.key for visit in visits if visit.task.seed or any(link.is_new for link in visit.links)]
+        found = coverages.around(self.store, keys)
+        for coverage in {owner["_id"]: owner for key in keys if (owner := found.owner(key))}.values():
+            if coverage["next_round"]:
+                rounds.begin(self.store, coverage, self.run_id, is_whole=False)
 
-def _task(page: PageRecord) -> Task:
-    task = Task(page["url"], data={"revisit": True}, key=page["_id"])
-    if page["state"] == "gone":  # An answer of "unchanged" could not bring it back.
-        return task
-    if page["state"] != "noindex":  # A 304 would hide that an X-Robots-Tag header has been taken away.
-        task.etag, task.modified = page.get("etag"), page.get("modified")
-    if page.get("extractor") == VERSION and "body_hash" in page:
-        task.data["body_hash"] = page["body_hash"]
-    return task
+    def _take_back(self, visits: list[Visit]) -> None:
+        """What was in the queues when its coverage was removed must not stay."""
+        fresh = [visit.key for visit in visits if "revisit" not in visit.task.data or visit.task.seed]
+        found = coverages.around(self.store, fresh)
+        ingest_pages.remove(self.store, [key for key in fresh if not found.owner(key)], "removed")
+
+    def _relinked(self, visits: list[Visit]) -> Iterator[Task]:
+        """A page that has lost a link may be gone. One that has gained a link may be back, or have news."""
+        in_round = [visit for visit in visits if "site" in visit.task.data]
+        lost = {urls.key(url) for visit in in_round for url in visit.lost_links}
+        gained = {urls.key(url) for visit in in_round for url in visit.gained_links}
+        on_seeds = {urls.key(url) for visit in in_round if visit.task.seed for url in visit.gained_links}
+        stored = revisits.get(self.store, lost | gained)
+        reached = coverages.reaching(self.store, [page["url"] for page in stored.values()])
+        for key, page in stored.items():
+            if reached.get(page["url"], {}).get("round", {}).get("run") != self.run_id:
+                continue
+            if page["state"] in SHOWN and (key in lost or key in on_seeds):
+                yield revisit_task(page, site=page["site"], unlinked=key in lost)
+            elif page["state"] == "gone" and key in gained:
+                revisits.update(self.store, {key: PageRecord(next_visit=now())})

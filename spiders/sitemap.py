@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from datetime import datetime
 from itertools import islice
 from typing import Any, ClassVar
 
@@ -11,17 +10,12 @@ from scrapy.http import Response
 from kuhcrawl import urls
 from kuhcrawl.crawl.spider import SCOPE_ARGUMENTS, FrontierSpider
 from kuhcrawl.errors import Refused
-from kuhcrawl.extract.feed import is_feed
-from kuhcrawl.extract.page import read_page
-from kuhcrawl.extract.sitemap import SitemapItem, is_sitemap, read_sitemap
-from kuhcrawl.ingest import links
-from kuhcrawl.model.pages import PageRecord
-from kuhcrawl.policy.robots import Robots
-from kuhcrawl.store import hosts, revisits
+from kuhcrawl.extract.sitemap import SitemapItem, is_sitemap
+from kuhcrawl.ingest import links, run_seeds, sitemaps
+from kuhcrawl.store import revisits
 from kuhcrawl.urls import rules
 from kuhcrawl.visit import Link, Task, Visit
 
-MAX_NESTING = 5  # So many sitemap indexes may lie within each other.
 BATCH = 2000
 
 
@@ -29,10 +23,11 @@ class SitemapSpider(FrontierSpider):
     """The sitemaps of an index are candidates. A site's next one is fetched when the pages of the last are done."""
 
     name = "sitemap"
-    accepts: ClassVar[Mapping[str, object]] = {"offsite": False, **SCOPE_ARGUMENTS}
+    accepts: ClassVar[Mapping[str, object]] = {"offsite": False, "cover": True, **SCOPE_ARGUMENTS}
     needs_seed = True
 
     def start_tasks(self) -> Iterable[Task]:
+        run_seeds.cover(self.store, self.worker.run, self.seeds)
         return (Task(url, "sitemap", seed=True) for url in self.seeds)
 
     def plan(self, idle: bool) -> Iterable[Task]:
@@ -66,44 +61,23 @@ class SitemapSpider(FrontierSpider):
 
     def _read(self, visit: Visit) -> None:
         """Add what the sitemap lists. Under a limit that is a batch more than the limit, since some will be refused."""
-        items, added = self._items(visit), 0
+        items, added = sitemaps.items(self.store, visit), 0
         limit = self.arguments["limit"]
         while (limit is None or added < limit + BATCH) and (batch := list(islice(items, BATCH))):
             if self.worker.stopping.is_set():
                 visit.retry = True  # Whoever goes on with the run reads it again.
                 return
-            self.tasks.add(self._sitemaps(visit, [item for item in batch if _names_sitemap(item)]), "candidate")
-            added += self.tasks.add(self._pages(visit, [item for item in batch if not _names_sitemap(item)]))
-
-    def _items(self, visit: Visit) -> Iterator[SitemapItem]:
-        if visit.ok and (is_sitemap(visit.body) or is_feed(visit.body)):
-            return read_sitemap(visit.body, visit.url)
-        if visit.task.seed and (named := self._named_in_robots(visit)):
-            visit.status, visit.error = 200, None  # The root's own answer does not matter.
-            visit.task.data["from_robots"] = True
-            return (SitemapItem(url, None, is_sitemap=True) for url in named)
-        if not visit.ok:
-            return iter(())
-        page = read_page(visit.body, visit.url, visit.headers.get("content-type", "")) if visit.task.seed else None
-        if page is None or not page.links:
-            raise Refused("not_a_sitemap")
-        return (SitemapItem(url, None, is_sitemap=False) for url in (() if page.nofollow else page.links))
-
-    def _named_in_robots(self, visit: Visit) -> list[str]:
-        if urls.key(visit.task.origin or visit.url).partition("/")[2] not in ("", "robots.txt"):
-            return []
-        origin = hosts.get_origin(self.store, urls.origin(visit.url))
-        robots = Robots(origin["robots"] if origin else b"")
-        return [url for line in robots.sitemaps if (url := urls.resolve(line, visit.url))]
+            self.tasks.add(self._sitemaps(visit, [item for item in batch if sitemaps.names_sitemap(item)]), "candidate")
+            added += self.tasks.add(self._pages(visit, [item for item in batch if not sitemaps.names_sitemap(item)]))
 
     def _sitemaps(self, visit: Visit, items: list[SitemapItem]) -> Iterator[Task]:
         """Only robots.txt may name a sitemap anywhere. `include` is for pages: no sitemap would match it."""
         sites = _sites(visit)
         for item in items:
             task = Task(item.url, "sitemap", visit.task.epoch + 1, data={"sites": sites})
-            site_rules = self.worker.rulebook.site(urls.site(item.url))
+            site_rules = self.worker.rulebook.at(item.url)
             scope = rules.Patterns(exclude=(*self.scope.exclude, *site_rules.get("exclude", ())))
-            reason = "too_deep" if task.epoch > MAX_NESTING else scope.refusal(item.url)
+            reason = "too_deep" if task.epoch > sitemaps.MAX_NESTING else scope.refusal(item.url)
             if not reason and "from_robots" not in visit.task.data and urls.site(item.url) != urls.site(visit.url):
                 reason = self._offsite(item.url, sites) or rules.Patterns(self.scope.tlds).refusal(item.url)
             if reason := reason or ("epochs" if self.is_too_deep(task) else None):
@@ -124,7 +98,7 @@ class SitemapSpider(FrontierSpider):
         links.add(self.store, [Link(item.url, key, urls.site(item.url), visit.url) for key, item in wanted.items()])
         stored = revisits.get(self.store, wanted)
         for key, item in wanted.items():
-            if item.lastmod and key in stored and _is_current(stored[key], item.lastmod):
+            if item.lastmod and key in stored and sitemaps.is_current(stored[key], item.lastmod):
                 self.count("unchanged")
             else:
                 data = {"lastmod": item.lastmod.isoformat()} if item.lastmod else {}
@@ -142,14 +116,3 @@ class SitemapSpider(FrontierSpider):
 def _sites(visit: Visit) -> list[str]:
     """A sitemap may lie on another host than its site, but it speaks only for the seed's site."""
     return visit.task.data.get("sites") or [urls.site(visit.task.origin or visit.url), urls.site(visit.url)]
-
-
-def _names_sitemap(item: SitemapItem) -> bool:
-    """The URL rules would refuse a packed sitemap as a page."""
-    return item.is_sitemap or item.url.endswith(".xml.gz")
-
-
-def _is_current(page: PageRecord, lastmod: datetime) -> bool:
-    """The sitemap's own earlier word is the best measure, since its clock may differ from ours."""
-    known = datetime.fromisoformat(page["lastmod"]) if "lastmod" in page else page["fetched_at"]
-    return bool(page["state"] != "gone" and lastmod <= known)

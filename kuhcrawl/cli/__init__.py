@@ -14,6 +14,7 @@ from kuhcrawl.terminal import say
 # Command: its module in this package, which defines `<command>_command`, and its line in the help.
 COMMANDS = {
     "demo": ("operation.demo", "Crawl a bundled sample web and serve its search site."),
+    "init": ("operation.init", "Write the settings for a purpose: children, docs or blogs."),
     "up": ("operation.up", "Run the search site, the indexer, the workers and the timetable."),
     "serve": ("operation.serve", "Run the search site and the indexer."),
     "crawl": ("crawl", "Run a spider, like `scrapy crawl`."),
@@ -21,7 +22,7 @@ COMMANDS = {
     "suggest": ("search", "Complete a query."),
     "inspect": ("inspect", "Show what kuhcrawl reads from files or URLs."),
     "explain": ("editing.explain", "Say why a URL is, or is not, in the results."),
-    "site": ("editing.site", "Block, approve and tune sites."),
+    "site": ("editing.site", "Add, list, remove, block, approve and tune sites."),
     "result": ("editing.result", "Hide, correct, pin, raise and lower results."),
     "children": ("editing.children", "Import word lists, and review what is held back from children."),
     "searches": ("editing.searches", "List the searches that went wrong, and the most frequent."),
@@ -78,7 +79,7 @@ def kuhcrawl() -> None:
     \b
     Examples:
       kuhcrawl demo
-      kuhcrawl crawl drill -a seed=https://example.org/ -a threshold=200
+      kuhcrawl site add https://example.org/
       kuhcrawl search "some words"
       eval "$(_KUHCRAWL_COMPLETE=bash_source kuhcrawl)"    # shell completion; also zsh_source, fish_source
     """

@@ -13,11 +13,11 @@ def crawl_command(arguments: tuple[str, ...]) -> None:
 
     \b
     Spiders:
-      drill      goes deep into its seeds' sites    threshold, offsite, epochs, skip_dated
+      drill      goes deep into its seeds' sites    threshold, offsite, epochs, skip_dated, cover
       discovery  goes wide, to find sites and feeds threshold, tld, include, exclude
-      sitemap    fetches what a sitemap lists       offsite
+      sitemap    fetches what a sitemap lists       offsite, cover
       feeds      polls the feeds that are due       all
-      recrawl    revisits the pages that are due    all
+      recrawl    does the rounds that are due       all
       partners   fetches the partners' files        all
     All take seed, seeds (a file) and limit.
 

@@ -3,7 +3,7 @@
 import logging
 import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from kuhcrawl import logs, services
 from kuhcrawl.clock import now
@@ -18,11 +18,14 @@ from kuhcrawl.store import Store, administration, reaching_mongo
 log = logging.getLogger(__name__)
 
 
-def up(store: Store, port: int, seeds: Sequence[str] = ()) -> None:
-    """Keep the site, the workers and the timetable going until SIGTERM, SIGINT or SIGHUP. Drill `seeds` meanwhile."""
+def up(store: Store, port: int, batch: str | None = None) -> None:
+    """Keep the site, the workers and the timetable going until SIGTERM, SIGINT or SIGHUP.
+
+    The rounds of a `batch` of coverages are done at once.
+    """
     config = store.config
     logs.configure(config)
-    scheduler, children, stop = JobScheduler(store), _children(config, port, seeds), threading.Event()
+    scheduler, children, stop = JobScheduler(store), _children(config, port, batch), threading.Event()
     home_is_gone = threading.Event()
     listen(config.bind, port).close()  # Fails now, rather than in a child that is restarted for ever.
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -68,13 +71,12 @@ def up(store: Store, port: int, seeds: Sequence[str] = ()) -> None:
         raise KuhcrawlError(f"{config.home} was moved or deleted. Set KUHCRAWL_HOME to its new place, and start again.")
 
 
-def _children(config: Config, port: int, seeds: Sequence[str]) -> list[Child]:
+def _children(config: Config, port: int, batch: str | None) -> list[Child]:
     children = [Child(config, "the search site", ["serve", "--port", str(port)], resident=True)]
     for number in range(1, config.workers + 1):
         children.append(Child(config, f"worker {number}", ["crawl", "feeds", "-a", "stay=1"], "worker", resident=True))
-    if seeds:
-        command = ["crawl", "drill", "-a", f"seed={' '.join(seeds)}"]
-        children.append(Child(config, "the drill", command))
+    if batch:
+        children.append(Child(config, "the first round", ["crawl", "recrawl", "-a", f"batch={batch}"]))
     return children
 
 

@@ -26,7 +26,10 @@ def add(store: Store, links: Sequence[FeedLink]) -> int:
     """Record feeds that the operator names. Returns how many were new."""
     count = 0
     for start in range(0, len(links), _BATCH):
-        count += _add(store, [(link, None) for link in links[start : start + _BATCH]])
+        some = links[start : start + _BATCH]
+        count += _add(store, [(link, None) for link in some])
+        named = feeds.find(store, [urls.key(link.url) for link in some], {"aliases": 1})
+        feeds.update(store, {feed["_id"]: {"subscribed": True} for feed in named.values()})
     return count
 
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.extract.feed.entry import Feed
-from kuhcrawl.feeds import items
+from kuhcrawl.feeds import items, triage
 from kuhcrawl.ingest import pages
 from kuhcrawl.model.feeds import EntryRecord, FeedRecord
 from kuhcrawl.policy.feeds import speaks_for
@@ -35,6 +35,8 @@ def save(store: Store, feed: FeedRecord, content: Feed) -> Saved:
     saved = Saved({fingerprint: before[fingerprint] for fingerprint in content.fingerprints if fingerprint in before})
     unchanged = list(saved.items.values())
     read = items.as_records(feed, content, unchanged)
+    unwanted = triage.outside_coverage(store, feed, [new["url"] for new in read.values()])
+    read = {fingerprint: new for fingerprint, new in read.items() if new["url"] not in unwanted}
     keys = list({new["key"] for new in read.values()})
     stored = entries.find(store, keys, ids=[*keys, *before.values()])
     _apply_known_redirects(read.values(), stored)

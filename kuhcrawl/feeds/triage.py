@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from kuhcrawl import urls
 from kuhcrawl.frontier.logins import Logins
 from kuhcrawl.frontier.rulebook import Rulebook
+from kuhcrawl.ingest.holdings import Holdings
 from kuhcrawl.model.feeds import FeedRecord
 from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.net.addresses import HostsFile
@@ -45,10 +46,35 @@ def entry_pages(store: Store, logins: Logins, named: Mapping[str, str]) -> list[
     ]
 
 
+def outside_coverage(store: Store, feed: FeedRecord, addresses: Sequence[str]) -> set[str]:
+    """Those of a feed's items that are not wanted. A feed that only covered pages announce brings nothing beyond."""
+    announcers = list(map(urls.key, feed.get("found_on", ())))
+    if feed.get("subscribed") or not announcers or not addresses:
+        return set()
+    found = coverages.around(store, [*announcers, *map(urls.key, addresses)])
+    if not all(map(found.owner, announcers)):
+        return set()
+    own_sites = set(map(urls.site, feed["found_on"]))
+    return {url for url in addresses if urls.site(url) in own_sites and not found.reaching(url)}
+
+
 def _left_out(store: Store, addresses: Sequence[str]) -> set[str]:
-    """Those of the URLs that lie in a coverage whose patterns do not want them."""
+    """Those of the URLs that lie in a coverage which does not want them, or has no room for more pages."""
     found = coverages.around(store, map(urls.key, addresses))
-    return {url for url in addresses if found.owner(urls.key(url)) and not found.reaching(url)}
+    owners = {url: owner for url in addresses if (owner := found.owner(urls.key(url)))}
+    stored = pages.find(store, map(urls.key, owners), ["state"])
+    rulebook = Rulebook(store, HostsFile(""))
+    rooms: dict[str, int] = {}
+    left_out = set()
+    for url, owner in owners.items():
+        if not found.reaching(url):
+            left_out.add(url)
+        elif urls.key(url) not in stored:
+            if owner["_id"] not in rooms:
+                rooms[owner["_id"]] = Holdings(store, rulebook, owner).room_up_to(len(owners))
+            rooms[owner["_id"]] -= 1
+            left_out |= {url} if rooms[owner["_id"]] < 0 else set()
+    return left_out
 
 
 class _Triage:

@@ -74,6 +74,11 @@ class Rulebook:
         """The rules that hold for a site, or another scope, as a whole."""
         return self._rules(f"http://{name}/").at(name)
 
+    def narrower_thresholds(self, site: str) -> dict[str, int]:
+        """Those of the scopes inside a site, by name."""
+        found = self._rules(f"http://{site}/").by_scope.items()
+        return {name: own["threshold"] for name, own in found if "threshold" in own and name not in scopes.owners(site)}
+
     def _rules(self, url: str) -> scopes.Rules:
         found: dict[str, SiteRules] = {}
         for name in _owners(url):

@@ -4,6 +4,9 @@ A single page that goes, moves or changes is believed at once. But one answer do
 pages of a site arrive one by one. So each such answer is recorded in `bad_answers`, with a copy of the page. When much
 of the site turns out to give the same answer, the copies are put back, and further pages are kept as they are until
 the answer has lasted KUHCRAWL_GRACE_DAYS. A wall, such as a bot check, keeps even a single page.
+
+A much poorer text and a redirect to another site are doubtful. They are believed only once other pages of the site
+have answered well, which `ingest.second_looks` sees to.
 """
 
 from collections import Counter
@@ -15,7 +18,7 @@ from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.ingest import pages, spam
 from kuhcrawl.model.outages import BadAnswer
-from kuhcrawl.model.pages import PageRecord
+from kuhcrawl.model.pages import SHOWN, PageRecord
 from kuhcrawl.policy import outage, revisit
 from kuhcrawl.policy.reasons import WALLS
 from kuhcrawl.store import Store, bodies, revisits
@@ -23,7 +26,6 @@ from kuhcrawl.store import pages as stored_pages
 from kuhcrawl.visit import Visit
 
 LATELY = timedelta(hours=36)  # Answers that are further apart than this did not change at once.
-_SHOWN = ("live", "duplicate")
 _REDIRECTS = ("moved", "redirected")
 
 
@@ -31,6 +33,7 @@ _REDIRECTS = ("moved", "redirected")
 class Fates:
     kept: set[str] = field(default_factory=set)  # The visits to these keys must leave the stored page as it is.
     removed: dict[str, str] = field(default_factory=dict)  # The pages to remove, with the reason for each.
+    unwanted: set[str] = field(default_factory=set)  # Doubtful redirects end on these keys, which are not stored.
 
 
 class Review:
@@ -66,6 +69,10 @@ class Review:
         for answer in redirects:
             if self._keeps(answer):
                 self._keep(answer)
+            elif answer["kept"] and not self._has_lasted(answer):
+                self._release([answer])
+            if answer.get("doubtful") and (answer["kept"] or self._has_lasted(answer)):
+                self._fates.unwanted.add(landed[answer["_id"]].key)
         self._undo_widespread()
         self._release_exceptions()
         return self._fates
@@ -85,7 +92,7 @@ class Review:
         answers, over = [], []
         for visit in visits:
             before, last = self._stored[visit.key], earlier.get(visit.key)
-            found = _bad_answer(visit, before, trusted=visit.key in cleared) if before["state"] in _SHOWN else None
+            found = _bad_answer(visit, before, trusted=visit.key in cleared) if before["state"] in SHOWN else None
             if found:
                 answers.append(self._record(visit, *found, last))
                 continue
@@ -93,7 +100,7 @@ class Review:
                 over.append(visit.key)
             if visit.page or visit.unchanged:
                 self._healthy[before["site"]] += 1
-        self._note_known_walls(answers, visits)
+        self._note_doubts(answers, {visit.key: visit for visit in visits})
         revisits.delete_bad_answers(self._store, over)
         revisits.save_bad_answers(self._store, answers)
         return answers
@@ -120,23 +127,33 @@ class Review:
             answer["signatures"] = last["signatures"]
         return answer
 
-    def _note_known_walls(self, answers: list[BadAnswer], visits: list[Visit]) -> None:
-        """A run follows only the first redirect to a login page. For the others, the stored page tells what it is."""
-        targets = {visit.key: urls.key(visit.redirect) for visit in visits if visit.redirect}
-        stored = stored_pages.find(self._store, targets.values(), ["state", "reason"])
+    def _note_doubts(self, answers: list[BadAnswer], visits: Mapping[str, Visit]) -> None:
+        """A run follows only the first redirect to an address. For the others, the stored page tells what is there."""
+        targets = {key: urls.key(visit.redirect) for key, visit in visits.items() if visit.redirect}
+        landings = stored_pages.find(self._store, targets.values(), ["state", "reason", "title", "content_hash"])
+        replaced = [answer["_id"] for answer in answers if answer["reason"] == "same_text"]
+        former = stored_pages.find(self._store, replaced, ["text", "links"])
         for answer in answers:
-            target = stored.get(targets.get(answer["_id"], ""))
-            if target and target["state"] == "wall":
-                answer["signatures"] = [answer["signatures"][0], str(target["reason"])]
+            key = answer["_id"]
+            page, target, landing = visits[key].page, visits[key].redirect, landings.get(targets.get(key, ""))
+            if landing and landing["state"] == "wall":
+                answer["signatures"] = [answer["signatures"][0], str(landing["reason"])]
+            if target and not (landing and outage.is_same_page(self._stored[key], landing)):
+                answer["doubtful"] = urls.site(target) != answer["site"]
+            elif page and key in former:
+                answer["doubtful"] = outage.is_poorer(former[key], page)
 
     def _record_landings(self, landed: dict[str, Visit], earlier: dict[str, BadAnswer]) -> list[BadAnswer]:
         """Redirects to different addresses are still one answer if they all end on the same text or wall."""
         redirects = []
-        for key, visit in landed.items():
-            answer = earlier.get(key)
-            if answer and answer["reason"] in _REDIRECTS and visit.page and key not in self._stored:
-                page = visit.page
+        sources = revisits.get(self._store, landed.keys() & earlier.keys())
+        for key, before in sources.items():
+            answer, visit = earlier[key], landed[key]
+            if answer["reason"] in _REDIRECTS and (page := visit.page) and key not in self._stored:
                 landing = page.wall or outage.text_signature(visit.url, page.title, page.text)
+                if outage.is_same_page(before, PageRecord(title=page.title, content_hash=page.content_hash)):
+                    answer["doubtful"] = False
+                    landing = page.wall or f"{outage.ITSELF} {key}"
                 answer["signatures"] = [answer["signatures"][0], landing]
                 redirects.append(answer)
         revisits.save_bad_answers(self._store, redirects)
@@ -145,7 +162,19 @@ class Review:
     def _keeps(self, answer: BadAnswer) -> bool:
         if self._has_lasted(answer):
             return False
-        return any(each in WALLS or self._is_widespread(answer["site"], each) for each in answer["signatures"])
+        if any(each in WALLS or self._is_widespread(answer["site"], each) for each in answer["signatures"]):
+            return True
+        return answer.get("doubtful", False) and not self._has_witnesses(answer)
+
+    def _has_witnesses(self, answer: BadAnswer) -> bool:
+        """The only page of a site has none, and is believed when it has kept to its answer for a while."""
+        site = answer["site"]
+        if answer["reason"] == "moved" and revisits.has_moved_page(self._store, site, answer["run_started"]):
+            return True
+        others = revisits.count_live(self._store, site, at_most=outage.WITNESSES + 1)
+        if (needed := min(outage.WITNESSES, others - 1)) <= 0:
+            return answer["seen_at"] - answer["since"] >= LATELY
+        return revisits.count_checked(self._store, site, answer["run_started"], needed) + self._healthy[site] >= needed
 
     def _has_lasted(self, answer: BadAnswer) -> bool:
         return answer["seen_at"] - answer["since"] >= self._grace
@@ -204,14 +233,16 @@ class Review:
         if not self._healthy:
             return
         kept = revisits.kept_first_in_run(self._store, self._healthy, self._run_started)
-        released = [answer for answer in kept if not self._keeps(answer)]
-        self._believe(released)
-        for answer in released:
+        self._release([answer for answer in kept if not self._keeps(answer)])
+
+    def _release(self, answers: list[BadAnswer]) -> None:
+        self._believe(answers)
+        for answer in answers:
             if answer["reason"] in ("http_410", "moved"):
                 self._fates.removed[answer["_id"]] = answer["reason"]
         # A 404 has to be seen twice, and a new text has to be fetched again.
-        again = [answer["_id"] for answer in released if answer["reason"] == "same_text"]
-        revisits.update(self._store, {key: PageRecord(next_visit=now()) for key in again})
+        again = [answer["_id"] for answer in answers if answer["reason"] == "same_text"]
+        revisits.update(self._store, {key: PageRecord(next_visit=self._run_started) for key in again})
 
 
 def _bad_answer(visit: Visit, before: PageRecord, *, trusted: bool) -> tuple[str, str] | None:

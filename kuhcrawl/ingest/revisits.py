@@ -2,51 +2,69 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from kuhcrawl import urls
+from kuhcrawl.extract.page import VERSION
 from kuhcrawl.ingest import duplicates, pages
 from kuhcrawl.ingest.outages import Review
 from kuhcrawl.model.pages import PageRecord
-from kuhcrawl.policy import revisit
-from kuhcrawl.store import Store, bodies, revisits, sites
-from kuhcrawl.visit import Visit
+from kuhcrawl.policy import coverage
+from kuhcrawl.policy.schedule import Schedule
+from kuhcrawl.store import Store, bodies, coverages, revisits, sites
+from kuhcrawl.store import pages as stored_pages
+from kuhcrawl.visit import Task, Visit
+
+
+def revisit_task(page: PageRecord, **notes: object) -> Task:
+    """The conditional request for a stored page. The `notes` that are not empty go into its `data`."""
+    data = {"revisit": True} | {name: note for name, note in notes.items() if note}
+    task = Task(page["url"], data=data, key=page["_id"])
+    if page["state"] == "gone":  # An answer of "unchanged" could not bring it back.
+        return task
+    if page["state"] != "noindex":  # A 304 would hide that an X-Robots-Tag header has been taken away.
+        task.etag, task.modified = page.get("etag"), page.get("modified")
+    if page.get("extractor") == VERSION and "body_hash" in page:
+        task.data["body_hash"] = page["body_hash"]
+    return task
 
 
 def record(store: Store, visits: Sequence[Visit], run_started: datetime) -> list[Visit]:
     """Apply the visits to the stored pages. Returns those whose page was saved."""
     stored = revisits.get(store, (visit.key for visit in visits))
+    covering = coverages.around(store, (visit.key for visit in visits))
     review = Review(store, stored, run_started)
-    ruling = review.rule(visits)
+    fates = review.rule(visits)
     read = []
     schedules: dict[str, PageRecord] = {}
     updates: dict[str, PageRecord] = {}
-    removed = dict(ruling.removed)
+    removed = dict(fates.removed)
     for visit in visits:
-        before = stored.get(visit.key, {})
+        before, owner = stored.get(visit.key, {}), covering.owner(visit.key)
         visit.replayed = "visited_at" in before and before["visited_at"] >= run_started
-        if visit.key in ruling.kept:
+        schedule = Schedule(visit, before, coverage.every(owner) if owner else None)
+        if visit.key in fates.kept:
             visit.state = "kept"
-            updates[visit.key] = _retry(visit, revisit.AFTER_MISS) | PageRecord(misses=_misses(visit, before))
-        elif visit.page and visit.key not in ruling.removed:
+            updates[visit.key] = schedule.after_failure(goes_on=False) | PageRecord(misses=_misses(visit, before))
+        elif visit.key in fates.unwanted and not (before or owner):
+            visit.page = None
+        elif visit.page and visit.key not in fates.removed:
             visit.changed = bool(before) and before.get("content_hash") != visit.page.content_hash
-            schedules[visit.key] = _after_answer(visit, before, visit.page.noindex)
+            schedules[visit.key] = schedule.after_answer(noindex=visit.page.noindex)
             read.append(visit)
         elif before and visit.unchanged:
             visit.state = before["state"]
-            updates[visit.key] = _after_answer(visit, before, before["state"] == "noindex") | PageRecord(misses=0)
+            updates[visit.key] = schedule.after_answer(noindex=before["state"] == "noindex") | PageRecord(misses=0)
         elif before:
             misses = _misses(visit, before)
             if reason := removed.get(visit.key) or _evidence(visit, misses):
                 removed[visit.key] = reason
                 visit.state = "gone"
-            is_out = bool(reason) or before["state"] == "gone"
-            if is_out:
-                wait = _backoff(visit, before, before["state"] == "gone")
-            else:  # A host that stays away is asked less and less often.
-                wait = _backoff(visit, before, visit.status != 404 and visit.error != "server_waiting")
-            updates[visit.key] = _retry(visit, wait) | PageRecord(misses=misses)
+            is_away = not (reason or _is_miss(visit) or visit.error == "server_waiting")
+            goes_on = before["state"] == "gone" or is_away
+            updates[visit.key] = schedule.after_failure(goes_on=goes_on) | PageRecord(misses=misses)
 
+    _compare_links(store, [visit for visit in read if visit.key in stored and covering.owner(visit.key)])
     pages.save(store, read, schedules)
     pages.apply_headers(store, [visit for visit in visits if visit.status == 304 and visit.key in stored])
     repeated = [stored[visit.key] for visit in visits if visit.replayed and visit.unchanged]
@@ -59,53 +77,35 @@ def record(store: Store, visits: Sequence[Visit], run_started: datetime) -> list
     return read
 
 
+def _is_miss(visit: Visit) -> bool:
+    """A temporary redirect says no more than a 404: many sites send a deleted page's visitors to the front page."""
+    return visit.status == 404 or (visit.asked and visit.redirect is not None and not visit.has_moved)
+
+
 def _misses(visit: Visit, before: PageRecord) -> int:
-    """One 404 must not count twice because a crash made the run fetch it again."""
+    """One miss must not count twice because a crash made the run fetch it again."""
     misses = before.get("misses") or 0
-    if visit.status != 404:
+    if not _is_miss(visit):
         return misses
     return max(misses, 1) if visit.replayed else misses + 1
 
 
 def _evidence(visit: Visit, misses: int) -> str | None:
-    """Only the site's own word removes a page; an outage never does."""
-    if visit.status == 410 or (visit.status == 404 and misses >= 2):
-        return f"http_{visit.status}"
+    """Only the site's own word removes a page; an outage never does. That it has dropped the link is such a word."""
+    if visit.status == 410 or (_is_miss(visit) and (misses >= 2 or "unlinked" in visit.task.data)):
+        return "redirected" if visit.redirect else f"http_{visit.status}"
     if visit.has_moved:
         return "moved"
     return "robots" if visit.error == "robots" else None
 
 
-def _after_answer(visit: Visit, before: PageRecord, noindex: bool) -> PageRecord:
-    """The schedule of a page that came, or that is known to be unchanged."""
-    last = timedelta(seconds=before["interval_seconds"]) if "interval_seconds" in before else None
-    interval = last if last and visit.replayed else revisit.next_interval(visit.url, last, changed=visit.changed)
-    fields = PageRecord(
-        visited_at=visit.fetched_at,
-        checked_at=visit.fetched_at,
-        next_visit=visit.fetched_at + interval,
-        interval_seconds=round(interval.total_seconds()),
-        retry_seconds=None,
-    )
-    if noindex:
-        fields |= _retry(visit, _backoff(visit, before, before.get("state") == "noindex"))
-    if visit.status != 304:
-        fields |= PageRecord(etag=visit.headers.get("etag"), modified=visit.headers.get("last-modified"))
-        fields["fetched_at"] = visit.fetched_at
-    if "lastmod" in visit.task.data:
-        fields["lastmod"] = visit.task.data["lastmod"]
-    return fields
-
-
-def _backoff(visit: Visit, before: PageRecord, goes_on: bool) -> timedelta:
-    """The wait for a page that is out of the results or out of reach. It doubles as long as that `goes_on`."""
-    last = timedelta(seconds=before.get("retry_seconds") or 0) if goes_on else None
-    return last if last and visit.replayed else revisit.next_retry(last)
-
-
-def _retry(visit: Visit, wait: timedelta) -> PageRecord:
-    seconds = round(wait.total_seconds())
-    return PageRecord(visited_at=visit.fetched_at, next_visit=visit.fetched_at + wait, retry_seconds=seconds)
+def _compare_links(store: Store, visits: list[Visit]) -> None:
+    former = stored_pages.find(store, [visit.key for visit in visits], ["links"])
+    for visit in visits:
+        if visit.page and not visit.page.nofollow and not visit.page.wall:
+            before = set(former.get(visit.key, {}).get("links", ()))
+            visit.lost_links = before.difference(visit.page.links)
+            visit.gained_links = set(visit.page.links[: pages.MAX_LINKS]) - before
 
 
 def _remove(store: Store, reasons: dict[str, str]) -> None:

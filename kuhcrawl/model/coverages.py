@@ -19,7 +19,7 @@ class OpenRound(TypedDict):
     started_at: datetime
     step: int  # How many steps it has planned.
     is_whole: bool  # If not, it only fetches the links that wait, and does not count as a round.
-    pages_before: int
+    pages_before: NotRequired[int]
 
 
 class RoundResult(TypedDict):
@@ -72,6 +72,6 @@ class SitemapRecord(TypedDict):
     _id: str  # Its key.
     site: str  # The site whose pages were taken from it.
     asked_at: datetime
-    is_missing: bool
+    error: str | None  # A key of `policy.reasons`.
     etag: str | None
     modified: str | None

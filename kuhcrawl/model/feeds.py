@@ -29,6 +29,7 @@ class FeedRecord(TypedDict, total=False):
     site: str
     state: FeedState
     first_seen: datetime
+    subscribed: bool  # The operator has named it, so no coverage limits what it brings.
     found_on: list[str]  # The pages that announce it.
     declared_by: list[str]  # The sites whose pages name it as their own, with a `link` element.
     aliases: list[str]  # Its former keys, and the patterns of the feeds that were merged into it.

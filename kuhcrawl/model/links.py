@@ -32,6 +32,8 @@ class LinkRecord(TypedDict, total=False):
     status: int
     reason: str  # Why it was refused, or why the last visit failed: a key of `policy.reasons`.
     redirect: str
+    listed_in: str  # The key of the sitemap in which a round has last found it.
+    lastmod: str | None  # What that sitemap says, in ISO 8601.
     in_yields: bool  # Discovery has counted its visit.
     free: bool  # It was reached by a redirect, and so does not count against its site's threshold.
 

@@ -1,7 +1,7 @@
 """The records of `bad_answers`. `ingest.outages` says what they are for."""
 
 from datetime import datetime
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from kuhcrawl.model.pages import PageRecord
 
@@ -17,6 +17,7 @@ class BadAnswer(TypedDict):
     since: datetime
     seen_at: datetime
     run_started: datetime  # The start of the run that first met it.
+    doubtful: NotRequired[bool]  # It is believed only once other pages of the site have answered well.
     kept: bool  # The stored page stays as it is.
     copy: PageRecord | None  # If it does not, the page as it was before.
 

@@ -7,6 +7,7 @@ from kuhcrawl.model import Document
 from kuhcrawl.model.extracted import Address, Card, Restrictions, Section
 
 PageState = Literal["live", "duplicate", "gone", "noindex", "spam", "wall"]
+SHOWN = ("live", "duplicate")  # The states of the pages that searches can find.
 
 
 class Point(TypedDict):

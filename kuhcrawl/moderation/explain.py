@@ -6,18 +6,21 @@ from datetime import timedelta
 
 from kuhcrawl import urls
 from kuhcrawl.frontier.rulebook import Rulebook
+from kuhcrawl.ingest.holdings import Holdings
 from kuhcrawl.model.catalogue import ListingRecord
+from kuhcrawl.model.coverages import CoverageRecord
 from kuhcrawl.model.links import LinkRecord
 from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.moderation.results import with_anchor
 from kuhcrawl.net.addresses import HostsFile
+from kuhcrawl.policy import coverage
 from kuhcrawl.policy.quoting import limits_quoting
 from kuhcrawl.policy.reasons import describe
 from kuhcrawl.policy.results import covering
 from kuhcrawl.search import children, editorial, query
 from kuhcrawl.search.audience import HELD, PRIVATE, UNAPPROVED, Audience
 from kuhcrawl.search.standing import Standing, standing
-from kuhcrawl.store import Store, facts, listings, results, revisits, sites
+from kuhcrawl.store import Store, coverages, facts, listings, results, revisits, sites
 from kuhcrawl.urls import rules
 
 SENTENCES = {
@@ -27,11 +30,17 @@ SENTENCES = {
     "alias": "Its host is crawled as another: {url}",
     "blocked": "Its site {site} is blocked. `kuhcrawl site unblock {site}` lifts that.",
     "unapproved": "Only approved sites are shown, and {site} is not one. `kuhcrawl site approve {site}` admits it.",
-    "unknown": "No crawled page links to it. `kuhcrawl crawl drill -a seed={url}` fetches it.",
+    "unknown": "No crawled page links to it.",
     "found": "It was found on {found_on} on {date}.",
     "given": "It was given as a seed, or reached through a feed or a redirect.",
     "refused": "It is not fetched, because {why}.",
-    "unvisited": "It is not fetched yet: no run had budget or scope for it. It waits for discovery (score {score}).",
+    "unvisited": "It is not fetched yet. Only discovery would take it up (score {score}).",
+    "next_round": "It is not fetched yet. The next round does that.",
+    "threshold": "It is not fetched yet, since its coverage has reached its threshold. `kuhcrawl site list` says more.",
+    "covered": "It belongs to the coverage {scope}, whose next round is on {date}.",
+    "stopped": "It belongs to the coverage {scope}, which is stopped.",
+    "left_out": "It lies in the coverage {scope}, whose settings leave it out.",
+    "uncovered": "No coverage reaches it. `kuhcrawl site add {url}` adds one.",
     "fetched": "It was fetched on {date}, with status {status}.",
     "failed": "The last try, on {date}, failed: {why}.",
     "redirect": "It redirects to {url}",
@@ -93,13 +102,24 @@ def explain(store: Store, typed: str) -> list[Finding]:
     if document and document["age"]:
         findings.append(_finding("min_age", age=document["age"]))
     delivered = list(_waiting_deliveries(store, urls.key(url), known["listings"]))
-    scope = rules.Patterns(store.config.tlds, store.config.include, store.config.exclude)
-    refusal = rules.refusal(url) or rulebook.refusal(url) or scope.refusal(url)
+    owner = coverages.around(store, [key]).owner(key)
+    patterns = rules.Patterns(store.config.tlds, store.config.include, store.config.exclude)
+    unwanted = coverage.refusal(owner, url, store.config) if owner else patterns.refusal(url)
+    refusal = rules.refusal(url) or rulebook.refusal(url) or unwanted
+    findings.append(_coverage(owner, url, is_left_out=bool(unwanted)))
     if known["link"]:
-        findings += _link(known["link"], refusal)
+        findings += _link(known["link"], refusal, Holdings(store, rulebook, owner) if owner else None)
     elif not any(known.values()) and not delivered:
         findings.append(_finding("refused", reason=refusal) if refusal else _finding("unknown", url=url))
     return [*findings, *_content(known), *_outages(store, url), *delivered]
+
+
+def _coverage(owner: CoverageRecord | None, url: str, *, is_left_out: bool) -> Finding:
+    if owner is None:
+        return _finding("uncovered", url=url)
+    if is_left_out or not owner["next_round"]:
+        return _finding("left_out" if is_left_out else "stopped", scope=owner["_id"])
+    return _finding("covered", scope=owner["_id"], date=_day(owner["next_round"]))
 
 
 def _standing(store: Store, judged: facts.Facts, found: Standing, audience: Audience) -> Iterator[Finding]:
@@ -117,7 +137,7 @@ def _standing(store: Store, judged: facts.Facts, found: Standing, audience: Audi
         yield _finding("gone", reason="http_410")
     refused = found.limits - audience.allowed_limits
     if UNAPPROVED in refused:
-        yield _finding("unapproved", site=urls.site(judged.url))
+        yield _finding("unapproved", site=scope("approved", judged.key) or urls.Scope.parse(judged.url).name)
     if HELD in refused:
         yield _finding(f"held_{found.held}", url=judged.url, words=", ".join(found.words))
     if PRIVATE in found.limits:
@@ -147,7 +167,7 @@ def _waiting_deliveries(store: Store, key: str, published: list[ListingRecord]) 
         yield _finding("leaving", source=source)
 
 
-def _link(link: LinkRecord, refusal: str | None) -> Iterator[Finding]:
+def _link(link: LinkRecord, refusal: str | None, holdings: Holdings | None) -> Iterator[Finding]:
     found_on = link.get("found_on")
     yield _finding("found", found_on=found_on, date=_day(link["found_at"])) if found_on else _finding("given")
     if link["state"] != "refused" and "visited_at" in link and "reason" in link:
@@ -156,6 +176,8 @@ def _link(link: LinkRecord, refusal: str | None) -> Iterator[Finding]:
         yield _finding("fetched", date=_day(link["visited_at"]), status=link.get("status"))
     elif reason := link.get("reason") or refusal:
         yield _finding("refused", reason=reason)
+    elif holdings and any(holdings.missing([link])):
+        yield _finding("next_round" if holdings.room else "threshold")
     else:
         yield _finding("unvisited", score=link["score"])
     if "redirect" in link:

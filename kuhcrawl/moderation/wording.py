@@ -34,6 +34,11 @@ ACTIONS = {
     "synonyms_removed": "Words with the same meaning removed",
     "topics_imported": "Topics imported",
     # Sites and spam
+    "site_added": "Site added and approved",
+    "site_removed": "Site removed",
+    "coverage_changed": "Site's settings saved",
+    "coverage_refreshed": "Round asked for",
+    "coverage_stopped": "Site no longer kept fresh",
     "site_approved": "Site approved",
     "site_unapproved": "Approval withdrawn",
     "site_dismissed": "Suggestion dismissed",
@@ -95,6 +100,11 @@ FIELDS = {
     "added": "Added",
     "removed": "Removed",
     # Sites
+    "takes_in": "It takes in",
+    "unblocked": "Exception from a wider block",
+    "collection": "Collection",
+    "every": "Time between two rounds",
+    "public": "Shown to everybody",
     "threshold": "At most this many pages",
     "delay": "Seconds between requests",
     "include": "Fetch only addresses that contain",
@@ -103,4 +113,13 @@ FIELDS = {
     "preference": "Preference when discovering",
     "login": "Login for the site",
     "render": "Read in a browser",
+}
+
+# By the kind of a scope.
+SCOPES = {
+    "site": "the whole site, with all its hosts",
+    "platform": "the whole platform, with all blogs and profiles on it",
+    "hosts": "this host and the hosts under it",
+    "host": "this host, with or without www, and no other",
+    "folder": "this folder and all below it",
 }

@@ -1,8 +1,10 @@
 """Spends a site's budget fairly over its sections."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, zip_longest
+
+from kuhcrawl.urls import scopes
 
 MAX_SECTION_DEPTH = 4  # Counting the host.
 
@@ -15,6 +17,19 @@ def choose(candidates: Sequence[str], fetched: Iterable[str], budget: int) -> li
     """
     tight = 2 * len(candidates) > budget
     return _share(list(candidates), list(fetched) if tight else [], budget if tight else None, 0)
+
+
+def within(thresholds: Mapping[str, int], candidates: list[str], fetched: Iterable[str]) -> list[str]:
+    """The candidates for which the scopes that have thresholds of their own still have room."""
+    if not thresholds:
+        return candidates
+    spent, allowed = Counter(scopes.narrowest(thresholds, key) for key in fetched), []
+    for key in candidates:
+        scope = scopes.narrowest(thresholds, key)
+        spent[scope] += 1
+        if scope is None or spent[scope] <= thresholds[scope]:
+            allowed.append(key)
+    return allowed
 
 
 def _share(candidates: list[str], fetched: list[str], budget: int | None, depth: int) -> list[str]:

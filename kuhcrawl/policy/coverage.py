@@ -4,18 +4,24 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import cast
+from urllib.parse import unquote
 
 from kuhcrawl import urls
 from kuhcrawl.config import Config
 from kuhcrawl.errors import EditorError
 from kuhcrawl.model.coverages import CoverageRecord, ProblemCode
 from kuhcrawl.urls import rules, scopes
+from kuhcrawl.visit import Task, Visit
 
 THRESHOLD = 10_000
+MAX_SEEDS = 1000
 EVERY = timedelta(days=1)
 LONGEST_EVERY = timedelta(days=365)
 EARLY = 1 / 48  # A round may be early by this share of its interval. Else a daily cron job would miss every other one.
 FIRST_TRIES = timedelta(hours=1)  # For so long, each recrawl tries a new coverage again that has no page yet.
+_SETTINGS = ("from_run", "threshold", "include", "exclude", "epochs", "skip_dated", "collection", "every_seconds")
+_LIST_FILE = re.compile(r"(?<=[^/]/)[^/?]*\.(?:xml|xml\.gz|rss|atom)$", re.IGNORECASE)
 _UNITS = {"w": 7 * 86400, "d": 86400, "h": 3600, "m": 60, "s": 1}
 _INTERVAL = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(w(?:eeks?)?|d(?:ays?)?|h(?:ours?)?|m(?:in(?:utes?)?)?|s(?:econds?)?)")
 
@@ -26,7 +32,7 @@ PROBLEMS: dict[ProblemCode, str] = {
     "moved": "It has moved to {url}, which is covered in its place. `kuhcrawl site add {url}` also approves that.",
     "out_of_order": "Its stored pages are kept, although {url} answers with something else: {why}.",
     "threshold": "The threshold of {threshold:,} pages cuts it short, and {waiting:,} more wait. "
-    "`kuhcrawl site add {scope} --threshold {enough}` fetches them.",
+    "`kuhcrawl site add {seed} --threshold {enough}` fetches them.",
     "no_pages": "None of its pages can be shown. `kuhcrawl explain {url}` says why.",
 }
 
@@ -74,6 +80,43 @@ def new(scope: urls.Scope, moment: datetime) -> CoverageRecord:
     )
 
 
+def joined(seeds: list[str], more: list[str]) -> list[str]:
+    """Each key once, in its latest spelling. Only the latest seeds are kept, since every round asks for them all."""
+    return list({urls.key(url): url for url in (*seeds, *more)}.values())[-MAX_SEEDS:]
+
+
+def with_addresses(coverage: CoverageRecord, addresses: list[str]) -> CoverageRecord:
+    """Its seeds and sitemaps with these. The address of a sitemap or a feed also stands for its folder."""
+    lists = [url for url in addresses if _LIST_FILE.search(url)]
+    seeds = [_LIST_FILE.sub("", url) for url in addresses]
+    return CoverageRecord(seeds=joined(coverage["seeds"], seeds), sitemaps=joined(coverage["sitemaps"], lists))
+
+
+def moved(coverage: CoverageRecord, url: str, moment: datetime) -> CoverageRecord:
+    """The coverage that goes on at the address to which a seed has moved."""
+    scope = urls.Scope.parse(url if urls.Scope(coverage["_id"]).kind == "folder" else urls.origin(url))
+    settings = {name: value for name, value in coverage.items() if name in _SETTINGS}
+    return new(scope, moment) | cast(CoverageRecord, settings) | CoverageRecord(seeds=[url])
+
+
+def may_be_move(visit: Visit, target: Task) -> bool:
+    """Whether a redirect looks like the move of a whole site: it is permanent, and keeps the path or leaves a seed."""
+    old, new = urls.site(target.origin), urls.site(target.url)
+    if new == old or urls.site(visit.url) == new:
+        return new != old  # At its new home a site may redirect as it likes.
+    return target.permanent and (target.seed or _path(target.url) == _path(target.origin))
+
+
+def is_detour(target: Task) -> bool:
+    """Whether a redirect means to come back, as one to `/login?next=/zoo` does."""
+    query = unquote(target.url.partition("?")[2])
+    return not target.permanent and urls.site(target.url) == urls.site(target.origin) and _path(target.origin) in query
+
+
+def _path(url: str) -> str:
+    return unquote(url.removeprefix(urls.origin(url)))
+
+
 def refusal(coverage: CoverageRecord, url: str, config: Config) -> str | None:
     """Why a coverage leaves out a URL in its scope. Its patterns join the settings' as a drill's do."""
     patterns = rules.Patterns(
@@ -99,6 +142,11 @@ def next_round(coverage: CoverageRecord, started_at: datetime, *, has_pages: boo
         return started_at + every(coverage)
     age = started_at - coverage["added_at"]
     return started_at + (min(age / 2, every(coverage)) if age > FIRST_TRIES else timedelta(0))
+
+
+def enough(threshold: int, waiting: int) -> int:
+    """A round number to suggest for a threshold. It leaves room, since the pages that wait lead to others."""
+    return int(10 ** len(str(threshold + waiting)))
 
 
 def parse_every(text: str) -> int:

@@ -15,7 +15,11 @@ from kuhcrawl.model.pages import PageRecord
 
 LEAST_PAGES = 3
 ALWAYS_TOO_MANY = 20  # So many pages with one new text are a fault, however large the site is.
+WITNESSES = 2  # So many other pages must answer well before a doubtful answer is believed.
+GOOD_TEXT_CHARS = 200
+POORER_SHARE = 1 / 3
 MISSING = "missing"  # The signature of 404 and 410.
+ITSELF = "itself"  # So begins the signature of a redirect that ends on the stored page at its new address.
 _STAMP = re.compile(r"\d+[:./-]\d[\d:./-]*|\b(?=\w*\d)\w{6,}")  # A time, a date, an address or a request id.
 
 
@@ -35,9 +39,22 @@ def is_replaced(before: PageRecord, page: Page) -> bool:
     return len(shared_marks) <= 1  # One mark stands for the title alone.
 
 
+def is_poorer(before: PageRecord, page: Page) -> bool:
+    """Whether most of a good page's text is missing, or all of its links."""
+    length = len(before.get("text") or "")
+    has_lost_text = length >= GOOD_TEXT_CHARS and len(page.text) < length * POORER_SHARE
+    return has_lost_text or (len(before.get("links", ())) > 1 and not page.links and not page.nofollow)
+
+
+def is_same_page(before: PageRecord, landing: PageRecord) -> bool:
+    """Whether what a redirect ends on is the stored page at a new address."""
+    return any(before.get(name) and before.get(name) == landing.get(name) for name in ("title", "content_hash"))
+
+
 def text_signature(url: str, title: str, text: str) -> str:
-    """An error page often names the path that was asked for and the time, so those do not count."""
-    words = f"{title}\n{text}"
+    """An error page often has the page's own title or headline, its path and the time, so those do not count."""
+    headline, _, rest = text.partition("\n")
+    words = (rest if rest and len(headline) < len(rest) else text).replace(title, "")
     path = _path(url)
     if path != "/":
         words = words.replace(path, "/").replace(unquote(path), "/")

@@ -19,6 +19,7 @@ REASONS = {
     "excluded": "an include or exclude pattern rules it out",
     # Before a request
     "blocked": "its site is blocked",
+    "stopped": "its coverage is stopped",
     "own_site": "it is on this search engine's own site",
     "private_address": "it is on a private address; KUHCRAWL_ALLOW_PRIVATE=1 allows those",
     "unknown_host": "the host name has no address; check its spelling",
@@ -59,9 +60,10 @@ REASONS = {
     "document_too_slow": "reading the document took longer than 30 seconds",
     "reader_crashed": "the program that reads such documents crashed on it",
     "not_stored": "the page could not be stored; the log says why",
+    "removed": "its coverage was removed",
     "moved": "it has moved for good to another address",
     "redirected": "it redirects to another address",
-    "same_text": "it shows the same new text as much of its site",
+    "same_text": "it shows a much poorer text, or the same new text as much of its site",
     "unavailable_after": "the date has passed after which it asks not to be shown",
     # What a site shows in place of a page
     "bot_check": "it shows a bot check, which kuhcrawl does not try to pass",

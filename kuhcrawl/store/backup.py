@@ -31,7 +31,7 @@ _DUPLICATE_KEY, _INVALID = 11000, 121
 _RAW = CodecOptions(document_class=RawBSONDocument)
 # Work is crossed off only after its results are stored. So a collection that calls work done is saved before those
 # that hold the results: a feed's validators, say, before its entries. All others follow in alphabetical order.
-_FIRST = ("coverages", "runs", "tasks", "pings", "meta", "links", "pages", "feeds")
+_FIRST = ("coverages", "runs", "tasks", "pings", "meta", "sitemaps", "links", "pages", "feeds")
 _IMPLIED_INDEXES = ("_id_", administration.HASHED_INDEX)
 _CONTENT = ("pages", "feeds", "entries", "listings", "sources", "sites", "links", "topics")
 

@@ -102,8 +102,13 @@ def in_round(store: Store, run: str, site: str) -> Iterator[CoverageRecord]:
     return _collection(store).find({"round.run": run, "site": site})
 
 
-def set_step(store: Store, name: str, run: str, step: int) -> None:
-    store.db.coverages.update_one({"_id": name, "round.run": run}, {"$set": {"round.step": step}})
+def save_round(store: Store, name: str, going_on: OpenRound) -> None:
+    store.db.coverages.update_one({"_id": name, "round.run": going_on["run"]}, {"$set": {"round": going_on}})
+
+
+def abandon_round(store: Store, name: str) -> None:
+    """What is already in the queues is still fetched, and nothing else."""
+    store.db.coverages.update_one({"_id": name}, {"$unset": {"round": ""}})
 
 
 def close_round(store: Store, name: str, run: str, fields: CoverageRecord) -> None:

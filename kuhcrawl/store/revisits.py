@@ -9,32 +9,46 @@ from pymongo import ReplaceOne, UpdateOne
 from kuhcrawl.model import Document
 from kuhcrawl.model.outages import BadAnswer, Outage
 from kuhcrawl.model.pages import PageRecord
+from kuhcrawl.policy.outage import ITSELF
 from kuhcrawl.store import pages
 from kuhcrawl.store.connection import Store
 from kuhcrawl.store.writing import write_all
 
-_FIELDS = [
+FIELDS = [
     "url", "site", "state", "title", "content_hash", "body_hash", "extractor", "fetched_at", "checked_at", "visited_at",
-    "interval_seconds", "retry_seconds", "misses", "etag", "modified", "lastmod", "marks",
+    "interval_seconds", "retry_seconds", "misses", "etag", "modified", "lastmod", "marks", "next_visit", "reason",
 ]  # fmt: skip
 MAX_COUNTED = 1000
 
 
 def get(store: Store, keys: Iterable[str]) -> dict[str, PageRecord]:
-    return pages.find(store, keys, _FIELDS)
+    return pages.find(store, keys, FIELDS)
 
 
 def due(store: Store, before: datetime | None) -> Iterator[PageRecord]:
     """The pages due by then, longest overdue first; without a time, all."""
     if before is None:
-        return cast(Iterator[PageRecord], store.db.pages.find({}, _FIELDS))
-    found = store.db.pages.find({"next_visit": {"$lte": before}}, _FIELDS)
+        return cast(Iterator[PageRecord], store.db.pages.find({}, FIELDS))
+    found = store.db.pages.find({"next_visit": {"$lte": before}}, FIELDS)
     return cast(Iterator[PageRecord], found.sort("next_visit"))
 
 
 def count_checked(store: Store, site: str, since: datetime, at_most: int) -> int:
     """How many live pages of a site have answered as they should since then."""
     return store.db.pages.count_documents({"site": site, "checked_at": {"$gte": since}, "state": "live"}, limit=at_most)
+
+
+def count_live(store: Store, site: str, at_most: int) -> int:
+    return store.db.pages.count_documents({"site": site, "state": "live"}, limit=at_most)
+
+
+def neighbours(store: Store, site: str, key: str, not_since: datetime, limit: int) -> list[PageRecord]:
+    """Live pages of the site that were not asked for lately. Those whose keys follow this one come first."""
+    match = {"site": site, "state": "live", "visited_at": {"$not": {"$gte": not_since}}}
+    following = {"_id": {"$gt": key, "$lt": f"{key.partition('/')[0]}0"}}  # "0" follows "/".
+    near = store.db.pages.find(match | following, FIELDS, sort=[("_id", 1)], limit=limit)
+    found = {page["_id"]: page for page in (*near, *store.db.pages.find(match, FIELDS, limit=limit))}
+    return cast(list[PageRecord], list(found.values())[:limit])
 
 
 def update(store: Store, changes: Mapping[str, PageRecord]) -> None:
@@ -44,6 +58,12 @@ def update(store: Store, changes: Mapping[str, PageRecord]) -> None:
 def find_bad_answers(store: Store, keys: Iterable[str]) -> dict[str, BadAnswer]:
     found = store.db.bad_answers.find({"_id": {"$in": list(keys)}})
     return {record["_id"]: cast(BadAnswer, record) for record in found}
+
+
+def met_since(store: Store, moment: datetime, site: str | None) -> list[BadAnswer]:
+    """Those of one site or of all, without the copies of their pages."""
+    match: Document = {"seen_at": {"$gte": moment}} | ({"site": site} if site else {})
+    return cast(list[BadAnswer], list(store.db.bad_answers.find(match, {"copy": 0})))
 
 
 def save_bad_answers(store: Store, records: Iterable[BadAnswer]) -> None:
@@ -65,6 +85,12 @@ def count_alike(store: Store, site: str, signature: str, since: datetime) -> tup
     for row in store.db.bad_answers.aggregate(steps):
         return row["pages"], row["first_run"]
     return 0, None
+
+
+def has_moved_page(store: Store, site: str, since: datetime) -> bool:
+    """Whether a page of the site has been found at its new address since then."""
+    match = {"site": site, "signatures": {"$regex": f"^{ITSELF} "}, "seen_at": {"$gte": since}}
+    return store.db.bad_answers.find_one(match, ["_id"]) is not None
 
 
 def alike_not_kept(store: Store, site: str, signature: str, since: datetime) -> Iterator[BadAnswer]:

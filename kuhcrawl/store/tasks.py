@@ -12,7 +12,7 @@ A task is `paid` while it counts against the run's limit and its site's threshol
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, fields
 from operator import attrgetter
 from typing import Any, cast
@@ -173,6 +173,17 @@ class Tasks:
         found = self._tasks.find(self._in("counted") | {"site": site, "paid": True}, {"key": 1})
         return {task["key"] for task in found}
 
+    def forget(self, task: Task) -> None:
+        """If it is closed, it can be added again."""
+        self._tasks.delete_one({"_id": self.id(task), "state": {"$in": CLOSED}})
+
+    def drop_unqueued(self, site: str, is_dropped: Callable[[str], bool]) -> None:
+        """Delete those of the site's tasks with these keys that have not reached Redis."""
+        unqueued = self._in("new", "waiting") | {"site": site}
+        ids = [task["_id"] for task in self._tasks.find(unqueued, ["key"]) if is_dropped(task["key"])]
+        for some in slices(ids):
+            self._tasks.delete_many(unqueued | {"_id": {"$in": some}})
+
     def forget_site(self, site: str) -> None:
         self._tasks.delete_many(self._in(*CLOSED) | {"site": site})
 
@@ -214,7 +225,8 @@ class Tasks:
         return {"run": self._run, "state": states[0] if len(states) == 1 else {"$in": states}}
 
     def _document(self, task: Task, state: TaskState) -> Document:
-        head = {"_id": self.id(task), "run": self._run, "state": state, "site": urls.site(task.url)}
+        site = task.data.get("site") or urls.site(task.url)  # A round waits for all its tasks, wherever they lead.
+        head = {"_id": self.id(task), "run": self._run, "state": state, "site": site}
         free = {"free": True} if task.is_extra else {}
         return {**head, **free, "priority": task.priority, **pack(task)}
 

@@ -116,6 +116,10 @@ def _ago(locale: Locale, moment: datetime) -> str:
     return format_timedelta(elapsed, add_direction=True, locale=locale)
 
 
+def _soon(locale: Locale, moment: datetime) -> str:
+    return format_timedelta(moment - now(), add_direction=True, locale=locale)
+
+
 @cache
 def _environment(language: str) -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -137,6 +141,7 @@ def _environment(language: str) -> jinja2.Environment:
         day=lambda value: format_date(_moment(value), "long", locale),
         iso=lambda value: _moment(value).isoformat(),
         ago=partial(_ago, locale),
+        soon=partial(_soon, locale),
         language=lambda code: locale.languages.get(code, code),
         country=lambda code: locale.territories.get(code.upper(), code),
     )

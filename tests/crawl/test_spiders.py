@@ -112,11 +112,12 @@ def test_recrawl_updates_and_removes_only_on_evidence(web, crawl, cli, store):
     assert "status 410" in cli("explain", site.url("/p3")).stdout
 
     web.hits.clear()
+    store.db.coverages.delete_many({})
     store.db.sites.update_one({"_id": "a.example"}, {"$set": {"track": "realtime"}})
     due = {"url": {"$in": [site.url(), site.url("/p4")]}}
     store.db.pages.update_many(due, {"$set": {"next_visit": now() - timedelta(hours=1)}})
     crawl("recrawl")
-    assert site.fetched == ["/p4"], "the feeds stand in for the front page"
+    assert site.fetched == ["/p4"], "outside a coverage, the feeds stand in for the front page"
     assert states(store)["p4"] == "gone"
 
 

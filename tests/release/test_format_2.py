@@ -76,6 +76,11 @@ def test_the_released_database_opens_with_its_results_its_logins_and_its_unfinis
         assert_searchable(store)
         assert all(logins.verify(store, name, town.PASSWORD) for name in ("editor", "second"))
 
+    coverages = {coverage["_id"]: coverage for coverage in client[NAMESPACE].coverages.find()}
+    assert (coverages["zoo.example"]["threshold"], coverages["zoo.example"]["exclude"]) == (50, ["/shop/"])
+    assert (coverages["library.example"]["seeds"], coverages["library.example"]["include"]) == ([], ["/books/"])
+    assert (coverages["museum.example"]["seeds"], len(coverages)) == (["http://museum.example/"], 9)
+
     database, proxy = client[NAMESPACE], {"http_proxy": town.serve(web), "no_proxy": "127.0.0.1"}
     waiting = database.tasks.distinct("url", {"state": "queued"})
     crawl("drill", seed="http://farm.example/", env=proxy)

@@ -33,7 +33,8 @@ def error_messages():
 
 def used_messages():
     templates = (PACKAGE / "web/templates").rglob("*")
-    return {*template_messages(templates), *error_messages(), *wording.ACTIONS.values(), *wording.FIELDS.values()}
+    worded = {*wording.ACTIONS.values(), *wording.FIELDS.values(), *wording.SCOPES.values()}
+    return {*template_messages(templates), *error_messages(), *worded}
 
 
 def test_each_language_translates_exactly_the_messages_in_use():

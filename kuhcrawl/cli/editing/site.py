@@ -6,80 +6,98 @@ from typing import Any
 import click
 
 from kuhcrawl.cli.common import confirm, connect, in_words, json_option, log
+from kuhcrawl.cli.editing import coverage
+from kuhcrawl.cli.editing.addresses import given_addresses, scopes_in_words
 from kuhcrawl.config import Config
 from kuhcrawl.errors import BadInput
 from kuhcrawl.model import Document
 from kuhcrawl.terminal import say, show, to_json
 
-_RULES = ("threshold", "delay", "include", "exclude", "preference", "render")
+_RULES = ("threshold", "delay", "include", "exclude", "preference", "render", "public")
 
 
 @click.group("site")
 def site_command() -> None:
-    """Control a site: a domain with its subdomains, a blog on a platform, or a whole platform.
+    """Add, block, approve and tune sites. An address means what it says:
+
+    \b
+      zoo.example         the site, with all its hosts
+      kids.zoo.example    that host and those under it
+      www.zoo.example     that host and zoo.example, but not shop.zoo.example
+      zoo.example/kids/   that folder on that host
 
     \b
     Examples:
-      kuhcrawl site block spam.example
+      kuhcrawl site add https://zoo.example/kids/
+      kuhcrawl site list
       kuhcrawl site block --file domains.txt
       kuhcrawl site set example.org --delay 5 --exclude '/forum/*'
       kuhcrawl site set https://intranet.example.org --user anna
-      kuhcrawl site show example.org
     """
 
 
+for _command in (coverage.add, coverage.list_, coverage.remove):
+    site_command.add_command(_command)
+
+
 @site_command.command()
-@click.argument("names", nargs=-1, metavar="[SITE]...")
+@click.argument("addresses", nargs=-1, metavar="[ADDRESS]...")
 @click.option("--file", type=Path, help="A block list: domains, URLs, hosts-file lines or ||domain^ rules.")
 @json_option
-def block(names: tuple[str, ...], file: Path | None, as_json: bool) -> None:
-    """Stop fetching sites, and take them out of results and suggestions."""
-    from kuhcrawl import urls
+def block(addresses: tuple[str, ...], file: Path | None, as_json: bool) -> None:
+    """Stop fetching sites, hosts or folders, and take them out of results and suggestions."""
+    from kuhcrawl.extract.address_lists import read_block_list
     from kuhcrawl.moderation import sites
 
-    listed, problems = sites.read_block_list(file) if file else ([], [])
-    wanted = list(dict.fromkeys([*map(urls.parse_site, names), *listed]))
-    if not wanted:
-        raise BadInput("Name a site, or a list of them with --file.")
-    for problem in problems[:20]:
-        say(f"Skipped {problem}")
-    store = connect()
-    log(store, sites.block_all(store, wanted))
-    skipped = f" {len(problems):,} lines were skipped." if problems else ""
-    named = ", ".join(wanted) if len(wanted) <= 5 else f"{len(wanted):,} sites"
-    message = f"Blocked {named}.{skipped}"
-    if pages := [name for name in names if "/" in name.split("://")[-1].rstrip("/")]:
-        message = (
-            f"Blocked the whole site: {named}.{skipped} To take out only that page, "
-            f"use `kuhcrawl site unblock` and `kuhcrawl result hide {pages[0]}`."
-        )
-    confirm(as_json, message, sites=wanted, skipped=problems)
+    wanted, problems = given_addresses(addresses, file, read_block_list)
+    store, names = connect(), sites.scope_names(wanted)
+    log(store, sites.block_all(store, names))
+    message = f"Blocked {scopes_in_words(names)}." + (f" {len(problems):,} lines were skipped." if problems else "")
+    if exceptions := sites.exceptions(store, names, "blocked"):
+        message += f" These parts were unblocked before, and stay so: {', '.join(exceptions[:20])}."
+    if pages := [address for address in addresses if sites.names_page(address)]:
+        message += f" To take out only one page, use `kuhcrawl site unblock` and `kuhcrawl result hide {pages[0]}`."
+    confirm(as_json, message, sites=names, skipped=problems)
 
 
 @site_command.command()
-@click.argument("site")
+@click.argument("address")
 @json_option
-def unblock(site: str, as_json: bool) -> None:
-    """Lift a block. What was stored of the site is searchable again."""
+def unblock(address: str, as_json: bool) -> None:
+    """Lift a block, or make an exception from a wider one. What was stored is searchable again."""
     from kuhcrawl.moderation import sites
 
     store = connect()
-    change = log(store, sites.unblock(store, site))
+    change = log(store, sites.unblock(store, address))
     name = change.subject
-    confirm(as_json, f"{name} was not blocked." if change.action == "unchanged" else f"Unblocked {name}.", site=name)
+    message = f"{name} was not blocked." if change.action == "unchanged" else f"Unblocked {scopes_in_words([name])}."
+    if exceptions := sites.exceptions(store, [name], "blocked"):
+        message += f" These parts have blocks of their own: {', '.join(exceptions[:20])}."
+    confirm(as_json, message, site=name)
 
 
 @site_command.command()
-@click.argument("site")
-@click.option("--revoke", is_flag=True, help="Take the approval back.")
+@click.argument("addresses", nargs=-1, metavar="[ADDRESS]...")
+@click.option("--file", type=Path, help="A list of addresses: text, a table or bookmarks.")
+@click.option("--revoke", is_flag=True, help="Take the approval back, or make an exception from a wider one.")
 @json_option
-def approve(site: str, revoke: bool, as_json: bool) -> None:
-    """Admit a site to the results where KUHCRAWL_ADMISSION is `approved`."""
+def approve(addresses: tuple[str, ...], file: Path | None, revoke: bool, as_json: bool) -> None:
+    """Admit sites, hosts or folders to the results where KUHCRAWL_ADMISSION is `approved`."""
+    from kuhcrawl.extract.address_lists import read_addresses
     from kuhcrawl.moderation import sites
+    from kuhcrawl.store.sites import blocked
 
-    store = connect()
-    name = log(store, sites.approve(store, site, not revoke)).subject
-    confirm(as_json, f"{name} is not approved." if revoke else f"Approved {name}.", site=name)
+    wanted, problems = given_addresses(addresses, file, read_addresses)
+    store, names = connect(), sites.scope_names(wanted)
+    change = log(store, sites.approve_all(store, names, not revoke))
+    message = f"{scopes_in_words(names)} is not approved." if revoke else f"Approved {scopes_in_words(names)}."
+    if change.fields.get("unblocked"):
+        message += " This makes an exception from a wider block."
+    if not revoke and (still := sorted(blocked(store, names))):
+        message += f" Until `kuhcrawl site unblock` these stay blocked: {', '.join(still[:20])}."
+    if exceptions := sites.exceptions(store, names, "approved"):
+        message += f" These parts keep what was decided for them: {', '.join(exceptions[:20])}."
+    confirm(as_json, message, site=change.subject, sites=names, skipped=problems)
 
 
 @site_command.command(epilog="Example: kuhcrawl site suggested")
@@ -108,12 +126,13 @@ def dismiss(site: str, as_json: bool) -> None:
 
 @site_command.command("set")
 @click.argument("site")
-@click.option("--threshold", type=click.IntRange(0, 10**9), help="Pages per drill, and in discovery over all runs.")
+@click.option("--threshold", type=click.IntRange(0, 10**9), help="The most pages, in place of any other threshold.")
 @click.option("--delay", type=click.FloatRange(0, 86400), help="Seconds between requests, instead of KUHCRAWL_DELAY.")
 @click.option("--include", multiple=True, metavar="PATTERN", help="Fetch only URLs with this in them; * is anything.")
 @click.option("--exclude", multiple=True, metavar="PATTERN", help="Neither fetch nor show URLs with this in them.")
 @click.option("--preference", type=click.FloatRange(-100, 100), help="Points added to its links' scores in discovery.")
 @click.option("--render/--no-render", default=None, help="Read its pages in a browser, after their scripts have run.")
+@click.option("--public/--no-public", default=None, help="Show what is fetched with its login to everybody.")
 @click.option("--alias", multiple=True, metavar="HOST", help="A host that serves the same pages as SITE.")
 @click.option("--no-alias", multiple=True, metavar="HOST", help="Crawl this host as itself again.")
 @click.option("--user", help="A Basic login, sent only to SITE's scheme, host and port.")
@@ -124,7 +143,7 @@ def dismiss(site: str, as_json: bool) -> None:
 def set_(
     site: str, alias: tuple[str, ...], no_alias: tuple[str, ...], unset: tuple[str, ...], as_json: bool, **given: Any
 ) -> None:
-    """Change a site's rules. Patterns replace the former ones."""
+    """Change the rules of a site, a host or a folder. Patterns replace the former ones."""
     from kuhcrawl.moderation import site_logins, sites
 
     user, password = given.pop("user"), given.pop("password")
@@ -171,10 +190,12 @@ def _show(site: Document, as_json: bool) -> None:
     if as_json:
         show(to_json(site))
         return
-    show(site["site"] + ("" if site["known"] else " (not known yet)"))
+    show(scopes_in_words([site["scope"]]) + ("" if site["known"] else ", not known yet"))
     rows = {name: site[name] for name in ("track", "blocked", "approved", *_RULES, "aliases", "linked_by")}
     rows["logins"] = [f"{login['origin']} ({', '.join(login['headers'])})" for login in site["logins"]]
     rows["profiles"] = [entry["url"] + (" (links back)" if entry["links_back"] else "") for entry in site["profiles"]]
+    if site["scope"] != site["site"]:
+        rows["counts of"] = site["site"]
     rows |= {name: [f"{n:,} {state}" for state, n in states.items()] for name, states in site["counts"].items()}
     for name, value in rows.items():
         if value not in (None, []):

@@ -174,7 +174,7 @@ class FrontierWriter(PageWriter):
     def _close(self, visits: Sequence[Visit], again: list[Task], paid_on: set[str], counts: Counter[str]) -> None:
         """Counting comes after closing, since a task that is still open when its worker dies is fetched again."""
         failure = next((visit for visit in visits if visit.task.seed and visit.final and _problem(visit)), None)
-        if failure:
+        if failure and self._worker.run["arguments"]["seed"]:  # The seeds of a round are its coverage's concern.
             seed_error = f"{failure.url}: {describe(str(_problem(failure)))}"
             runs.update(self._store, self._worker.run["_id"], {"seed_error": seed_error})
         leased = [visit for visit in visits if visit.lease]

@@ -86,6 +86,8 @@ _OUT_OF_SERVICE_HEADING = re.compile(
     r"|error establishing a database connection|fehler beim aufbau einer datenbankverbindung"
     r"|(?:503 )?service (?:temporarily )?unavailable"
 )
+# What PHP prints when a script dies, often with the status 200.
+_CRASH = re.compile(r"(?:php )?(?:fatal|parse) error ?:.* on line \d+")
 _EXPLAINS = re.compile(r"(?:how|why|what|wie|warum|was|wieso)\b|.*\b(?:fix|means?|beheben|bedeutet|explained)\b")
 
 
@@ -101,6 +103,8 @@ def find_wall(page: Page, html: ParsedPage) -> str | None:
         if _is_login_page(page, html, headings, text):
             return "login_page"
         if len(text) < 600 and (_any_is(_OUT_OF_SERVICE_HEADING, headings) or _OUT_OF_SERVICE.search(text)):
+            return "maintenance"
+        if not page.title and _CRASH.search(text):
             return "maintenance"
     return "consent_page" if _is_consent_page(page, html, headings, text) else None
 

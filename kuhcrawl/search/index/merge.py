@@ -87,6 +87,10 @@ def _add_standing(described: Description, facts: Facts, found: Standing) -> None
     held = [found.held, PRIVATE if found.private else None, *(copies["yields"] if copies else ())]
     described["approved"] = found.approved
     described["age"] = max(described["age"], found.min_age)
+    if facts.collections:
+        described["collection"] = labels(facts.collections)
+    if counted := copies["collections"] if copies else facts.collections:
+        described["collections"] = labels(counted)
     if any(held):
         described["held"] = list(filter(None, held))
     if found.words:

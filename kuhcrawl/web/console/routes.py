@@ -1,6 +1,18 @@
 """The pages of the console that need a login."""
 
-from kuhcrawl.web.console import children, help, overview, partners, results, searches, sites, spam, synonyms, topics
+from kuhcrawl.web.console import (
+    children,
+    coverages,
+    help,
+    overview,
+    partners,
+    results,
+    searches,
+    sites,
+    spam,
+    synonyms,
+    topics,
+)
 
-_MODULES = (children, help, overview, partners, results, searches, sites, spam, synonyms, topics)
+_MODULES = (children, coverages, help, overview, partners, results, searches, sites, spam, synonyms, topics)
 ROUTERS = [module.router for module in _MODULES]

@@ -1,17 +1,21 @@
-"""Suggested sites, the rules and blocks of any site, and why a page is or is not found."""
+"""Suggested sites, the list of coverages, the rules and blocks of any scope, and why a page is or is not found."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
 
 from kuhcrawl.errors import EditorError
+from kuhcrawl.model import Document
 from kuhcrawl.moderation import sites
+from kuhcrawl.moderation.coverages import listed
 from kuhcrawl.moderation.explain import explain
-from kuhcrawl.store import audit, pings
+from kuhcrawl.store import audit, coverages, pings
 from kuhcrawl.web.console.editor import LoggedIn, address, translated
-from kuhcrawl.web.console.overview import DEFAULT_THRESHOLD, run_link, start_drill
 
 router = APIRouter()
 
 _SHOWN = 100
+_CHANGED_SHOWN = 30
 
 
 @router.get("/submitted")
@@ -20,27 +24,27 @@ def submitted(editor: LoggedIn) -> Response:
     return editor.page("submitted", waiting=waiting, total=pings.count_submissions(editor.store))
 
 
-@router.post("/submitted/accept")
-def accept(editor: LoggedIn) -> Response:
-    """The address came from a stranger, so it does not get the trust that an operator's seed has."""
-    url = editor.address("url")
-    start_drill(editor.store, url, f"threshold={DEFAULT_THRESHOLD}", "trust=0")
-    return editor.done(sites.approve(editor.store, url), see=run_link(editor, url))
-
-
 @router.post("/submitted/dismiss")
 def dismiss(editor: LoggedIn) -> Response:
     return editor.done(sites.dismiss(editor.store, editor.address("url")))
 
 
 @router.get("/sites")
-def site_rules(editor: LoggedIn, site: str = "") -> Response:
+def show(editor: LoggedIn, site: str = "", q: str = "", page: Annotated[int, Query(ge=1, le=100_000)] = 1) -> Response:
+    """One scope, or else a page of the coverages."""
+    store = editor.store
     try:
-        found, problem = site and sites.describe(editor.store, address(site)), None
+        found, problem = sites.describe(store, address(site)) if site else None, None
     except EditorError as error:
         found, problem = None, translated(editor.request, error)
-    changed = audit.changed_sites(editor.store, _SHOWN)
-    return editor.page("sites", typed=site, site=found, problem=problem, changed=changed)
+    shown: Document = {"typed": site, "site": found, "problem": problem, "collections": coverages.collections(store)}
+    shown["changed"] = audit.changed_sites(store, _CHANGED_SHOWN)
+    if found:
+        own = listed(store, coverages.get(store, [found["scope"]]).values())
+        return editor.page("sites", **shown, coverage=next(iter(own), None))
+    total = coverages.count(store, q.strip())
+    some = listed(store, coverages.listed(store, q.strip(), (page - 1) * _SHOWN, _SHOWN))
+    return editor.page("sites", **shown, q=q, total=total, coverages=some, further=total > page * _SHOWN and page + 1)
 
 
 @router.post("/sites/block")
@@ -65,9 +69,10 @@ def change(editor: LoggedIn) -> Response:
         "include": editor.field("include").split() or None,
         "exclude": editor.field("exclude").split() or None,
     }
+    rules = {name: value for name, value in rules.items() if name in editor.form}
     for host in aliases:
         address(host)
-    before = sites.describe(editor.store, site)["aliases"]
+    before = sites.describe(editor.store, site)["aliases"] if "aliases" in editor.form else []
     added, dropped = set(aliases) - set(before), set(before) - set(aliases)
     return editor.done(sites.change(editor.store, site, rules, added, dropped))
 
