@@ -2,6 +2,7 @@
 
 from kuhcrawl import urls
 from kuhcrawl.model.pages import PageRecord
+from kuhcrawl.search import standing
 from kuhcrawl.store import Store, pages, sites
 
 LEAST_PAGES = 8
@@ -58,4 +59,5 @@ def _may_fold(store: Store, host: str, target: str) -> bool:
         return False
     own, other = (known.get(name, {}) for name in names)
     outranks = own.get("approved") or own.get("linked_by", 0) > 2 * other.get("linked_by", 0) + 2
-    return names[0] == names[1] or not (outranks or sites.blocked(store, names))
+    is_banned = any(found.is_banned for found in standing.of_keys(store, [f"{host}/", f"{target}/"]).values())
+    return names[0] == names[1] or not (outranks or is_banned)

@@ -61,7 +61,7 @@ def _due(store: Store, keys: Iterable[str]) -> list[str]:
     named = candidates(store, list(keys))
     users = defaultdict(list)
     for result in named.values():
-        for url in result.image_urls:
+        for url in () if result.is_copy else result.image_urls:  # The copies of one article must not make a logo.
             users[url].append(result.result_url)
     pictures.add_users(store, users)
     # An image may just have turned out to be a logo. The results that named it earlier then need their next choice.

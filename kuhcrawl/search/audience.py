@@ -8,7 +8,7 @@ from typing import Self
 from xxhash import xxh3_64_hexdigest
 
 from kuhcrawl.config import Config
-from kuhcrawl.search.conditions import Condition, NoneOf, OneOf
+from kuhcrawl.search.conditions import AnyOf, Condition, NoneOf, OneOf
 from kuhcrawl.search.request import open_languages
 
 # The limits: each keeps a result from some audiences.
@@ -58,6 +58,7 @@ class Audience:
 
     def best_copy(self, filters: Iterable[Condition]) -> Condition:
         """It leaves out each copy of a text for which a search with these filters can show a better one."""
+        filters = list(filters)
         chosen = [condition for condition in filters if isinstance(condition, OneOf)]
         by_site = [condition.values for condition in chosen if condition.field == "hosts"]
         sites = max(by_site, key=_narrowness, default=(UNFILTERED,))
@@ -65,12 +66,19 @@ class Audience:
         allowed = sorted(self.allowed_limits)
         seen = [limits for size in range(len(allowed) + 1) for limits in combinations(allowed, size)]
         marks = [better_copy(limits, site, name) for limits in seen for site in sites for name in collections]
-        return NoneOf("held", tuple(marks))
+        is_best = NoneOf("held", tuple(marks))
+        excluded = [found.values for found in filters if isinstance(found, NoneOf) and found.field == "hosts"]
+        return AnyOf((is_best, OneOf("held", tuple(map(only_behind, excluded[0]))))) if excluded else is_best
 
 
 def better_copy(limits: Iterable[str], site: str | int, collection: str) -> str:
     """The label of a copy that yields to one with these limits, in a search of this site and this collection."""
     return xxh3_64_hexdigest(" ".join([*sorted(limits), f"/{site}/", collection]).lower().encode())
+
+
+def only_behind(site: str | int) -> str:
+    """The label of a copy whose better ones are all on this site, so that a search without the site shows it."""
+    return xxh3_64_hexdigest(f"-{site}".lower().encode())
 
 
 def _narrowness(sites: tuple[str, ...]) -> tuple[bool, int]:

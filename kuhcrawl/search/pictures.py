@@ -25,6 +25,7 @@ class Candidates:
     result_url: str
     image_urls: list[str] = field(default_factory=list)  # The best comes first.
     is_editors_choice: bool = False
+    is_copy: bool = False  # Its page is a duplicate.
 
 
 def candidates(store: Store, keys: list[str]) -> dict[str, Candidates]:
@@ -36,7 +37,7 @@ def candidates(store: Store, keys: list[str]) -> dict[str, Candidates]:
         if page["state"] == "noindex" or not allows_picture(page.get("restrictions") or {}):
             forbidden.add(page["_id"])
         elif page["state"] in ("live", "duplicate") and page.get("pictures"):
-            found[page["_id"]] = Candidates(page["url"], list(page["pictures"]))
+            found[page["_id"]] = Candidates(page["url"], list(page["pictures"]), is_copy=page["state"] != "live")
     for entry in pictures.of_entries(store, keys):
         if entry["key"] not in forbidden:
             found.setdefault(entry["key"], Candidates(entry["url"])).image_urls += entry["pictures"]

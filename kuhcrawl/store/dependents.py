@@ -1,10 +1,12 @@
 """From a page to the results that depend on it. `search.index.dependents` says how they do."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import cast
 
 from pymongo import UpdateMany
 
 from kuhcrawl import urls
+from kuhcrawl.model.feeds import EntryRecord
 from kuhcrawl.store import changes
 from kuhcrawl.store.connection import Store
 from kuhcrawl.store.writing import distinct_in, find_in, write_all
@@ -60,3 +62,26 @@ def groups(store: Store, originals: Collection[str], most: int) -> Iterator[list
         duplicates = store.db.pages.find({"original": original}, ["_id"], limit=most - 1)
         live = store.db.pages.find({"_id": original, "state": "live"}, ["_id"])
         yield [page["_id"] for page in (*live, *duplicates)]
+
+
+def duplicate_entries(store: Store, keys: Iterable[str]) -> list[tuple[EntryRecord, EntryRecord]]:
+    """Each pair of a live entry and its duplicate that has the text of an entry with one of these keys."""
+    changed = find_in(store.db.entries, "key", keys, ["content_hash"], {"content_hash": {"$exists": True}})
+    hashes = {entry["content_hash"] for entry in changed}
+    duplicates = list(find_in(store.db.entries, "content_hash", hashes, None, {"state": "duplicate"}))
+    repeated = {entry["content_hash"] for entry in duplicates}
+    live = {
+        entry["url"]: entry for entry in find_in(store.db.entries, "content_hash", repeated, None, {"state": "live"})
+    }
+    pairs = [(live[entry["duplicate_of"]], entry) for entry in duplicates if entry.get("duplicate_of") in live]
+    return cast(list[tuple[EntryRecord, EntryRecord]], pairs)
+
+
+def swap_entries(store: Store, live: EntryRecord, duplicate: EntryRecord) -> None:
+    """The duplicate is promoted first, so that a crash cannot lose both."""
+    promoted = {"state": "live", "duplicate_of": None} | changes.token()
+    store.db.entries.update_one({"_id": duplicate["_id"]}, {"$set": promoted})
+    others = {"content_hash": live["content_hash"], "$or": [{"_id": live["_id"]}, {"duplicate_of": live["url"]}]}
+    store.db.entries.update_many(
+        others, {"$set": {"state": "duplicate", "duplicate_of": duplicate["url"]} | changes.token()}
+    )

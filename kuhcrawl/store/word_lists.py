@@ -47,4 +47,4 @@ def _changed(store: Store) -> None:
     """Have every page and entry judged anew."""
     changes.renew_revision(store, "word_lists")
     for name in ("pages", "entries"):
-        store.db[name].update_many({"state": "live"}, {"$set": changes.token()})
+        store.db[name].update_many({"state": {"$in": ["live", "duplicate"]}}, {"$set": changes.token()})

@@ -164,6 +164,8 @@ def test_each_search_shows_the_best_copy_that_it_may(store, engine, run_on):
     assert found(engine, "lion") == found(engine, "lion", site="zoo.example") == [new]
     assert found(engine, "lion", site=f"{ZOO}/3.9") == found(engine, "lion site:zoo.example/3.9") == [old]
     assert found(engine, "lion site:zoo.example/3.9 site:zoo.example/3.11") == [new]
+    assert found(engine, "lion -site:zoo.example/3.11") == [old]
+    assert found(engine, "lion -site:zoo.example") == [copy]
     assert "All about the lion" in engine.search("lion", site="c.example")["hits"][0]["snippet"]
     assert [explain.explain(store, url)[0].code for url in (new, old)] == ["in_results", "copy_in_results"]
 
@@ -173,3 +175,11 @@ def test_each_search_shows_the_best_copy_that_it_may(store, engine, run_on):
     assert found(engine, "lion") == [old]
     run_on(1).fetch({old: page("tiger")})
     assert found(engine, "lion") == [copy, old]  # Its address still has the word.
+
+
+def test_hiding_a_feed_that_had_a_post_first_shows_the_other(store, engine):
+    for site in (BLOG, ZOO):
+        poll(store, f"{site}/feed", rss(item("/lion", "The lion", " ".join(prose("lion")))))
+    assert found(engine, "lion") == [f"{BLOG}/lion"]
+    hide(store, "links.example")
+    assert found(engine, "lion") == [f"{ZOO}/lion"]

@@ -4,16 +4,18 @@ Two things are noted on the page, so that a merge need not read other pages' tex
 share, and its place among the `copies` of its text.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice, product
 
 from kuhcrawl.model.pages import Copies, PageRecord
 from kuhcrawl.policy import originals
 from kuhcrawl.search import children
-from kuhcrawl.search.audience import UNFILTERED, better_copy
+from kuhcrawl.search.audience import UNFILTERED, better_copy, only_behind
 from kuhcrawl.search.children import WordFilter
 from kuhcrawl.search.filters import site_labels
-from kuhcrawl.search.standing import Standing, standing
+from kuhcrawl.search.standing import standing
 from kuhcrawl.store import Store, changes, dependents
 from kuhcrawl.store import facts as stored_facts
 from kuhcrawl.store.changes import PendingChange
@@ -22,10 +24,21 @@ from kuhcrawl.store.facts import Facts
 READ_KEYS = 500
 MAX_COPIES = 500  # So many copies of one text are compared. Further ones are not found.
 
+_Search = tuple[str | int, str]  # A site filter and a collection.
+
+
+@dataclass(frozen=True)
+class _Copy:
+    facts: Facts
+    original: str
+    limits: frozenset[str]
+    sites: set[str | int]  # All that a site filter may name to mean it.
+    searches: set[_Search]  # Those that take it in.
+
 
 def follow(store: Store, keys: set[str]) -> tuple[set[str], list[PendingChange]]:
     """These changed keys with all that depend on them, and the changes that were made on the way."""
-    found = keys | dependents.moved_to(store, keys)
+    found = keys | dependents.moved_to(store, keys) | _let_duplicate_entries_take_over(store, keys)
     marked = settle(store, found)
     found |= {change.id for change in marked}
     return found | dependents.parts_of(store, found) | dependents.named_elsewhere(store, keys), marked
@@ -69,32 +82,53 @@ def _settle_once(store: Store, keys: set[str]) -> list[PendingChange]:
 
 def _places(members: Sequence[Facts], listed: WordFilter) -> Iterator[tuple[str, Copies]]:
     """For each member of a group that some search would show, the searches in which it yields to a better one."""
-    by_key = {facts.key: facts for facts in members}
-    ranked = originals.best_first([facts.page for facts in members if facts.page])
-    judged = [(by_key[page["_id"]], standing(by_key[page["_id"]], listed)) for page in ranked]
-    shown = [(facts, found) for facts, found in judged if not found.out and facts.page in found.crawled]
-    taken: dict[tuple[str | int, str], set[frozenset[str]]] = {}  # The limits of the better ones, by site and name.
-    for facts, found in shown if len(members) > 1 else ():
-        own = _searches(facts)
-        if not facts.listings and all(any(better <= found.limits for better in taken.get(each, ())) for each in own):
+    ranked = list(_ranked(members, listed)) if len(members) > 1 else []
+    collections = {(copy.limits, name) for copy in ranked for name in copy.facts.collections}
+    taken: dict[_Search, set[frozenset[str]]] = defaultdict(set)  # The limits of the better copies in each search.
+    sites_of_all_better = ranked[0].sites if ranked else set()
+    for copy in ranked:
+        is_listed = bool(copy.facts.listings)  # A partner has chosen it, so it yields to none.
+        if not is_listed and all(any(limits <= copy.limits for limits in taken[each]) for each in copy.searches):
             continue  # It differs from a better one only in its parameters, say.
         # A search may name several sites, so a copy also yields in those of the best one.
-        shared = [] if facts.listings else {*own, *_searches(shown[0][0])}
-        yields = {better_copy(better | found.limits, *each) for each in shared for better in taken.get(each, ())}
-        original = (facts.page or {}).get("original") or facts.key
-        yield facts.key, Copies(original=original, yields=sorted(yields), collections=_collections(shown, found))
-        for each in own:
-            taken.setdefault(each, set()).add(found.limits)
+        searches = set() if is_listed else copy.searches | ranked[0].searches
+        yields = {better_copy(limits | copy.limits, *each) for each in searches for limits in taken[each]}
+        yields.update(map(only_behind, sites_of_all_better - copy.sites))
+        found_in = sorted({name for limits, name in collections if limits <= copy.limits})
+        yield copy.facts.key, Copies(original=copy.original, yields=sorted(yields), collections=found_in)
+        sites_of_all_better = sites_of_all_better & copy.sites
+        for each in copy.searches:
+            taken[each].add(copy.limits)
 
 
-def _searches(facts: Facts) -> list[tuple[str | int, str]]:
-    """Each pair of a site filter and a collection under which a page is found."""
-    return list(product([UNFILTERED, *site_labels(facts.url)], [UNFILTERED, *facts.collections]))
+def _ranked(members: Sequence[Facts], listed: WordFilter) -> Iterator[_Copy]:
+    """The members that anybody may see, the best first."""
+    by_key = {facts.key: facts for facts in members}
+    for page in originals.best_first([facts.page for facts in members if facts.page]):
+        facts = by_key[page["_id"]]
+        found = standing(facts, listed)
+        expires = page["state"] == "duplicate" and "unavailable_after" in page.get("restrictions", {})
+        if not found.out and page in found.crawled and not expires:  # Only an original is removed when it expires.
+            sites = set(site_labels(facts.url))
+            searches = set(product([UNFILTERED, *sites], [UNFILTERED, *facts.collections]))
+            yield _Copy(facts, page.get("original") or facts.key, found.limits, sites, searches)
 
 
-def _collections(shown: Sequence[tuple[Facts, Standing]], seen: Standing) -> list[str]:
-    """The collections in which whoever sees this member finds the text."""
-    return sorted({name for facts, found in shown if found.limits <= seen.limits for name in facts.collections})
+def _let_duplicate_entries_take_over(store: Store, keys: set[str]) -> set[str]:
+    """Of two entries with one text, the duplicate becomes the live one if more searchers may see it.
+
+    Returns the keys of those that have changed places.
+    """
+    listed = children.word_filter(store)
+    swapped = set()
+    pairs = dependents.duplicate_entries(store, keys)
+    known = {facts.key: facts for facts in _read(store, {entry["key"] for pair in pairs for entry in pair})}
+    for live, duplicate in pairs:
+        before, after = (standing(replace(known[each["key"]], entries=[each]), listed) for each in (live, duplicate))
+        if live["key"] not in swapped and not after.out and (before.out or after.limits < before.limits):
+            dependents.swap_entries(store, live, duplicate)
+            swapped |= {live["key"], duplicate["key"]}
+    return swapped
 
 
 def _read(store: Store, keys: Iterable[str]) -> Iterator[Facts]:

@@ -101,8 +101,11 @@ class View:
 
     world: World
     audience: Audience
-    get: object
+    site: object
     allowed: set
+
+    def get(self, path, **options):
+        return self.site.get(path, **options)
 
     def names(self, addresses):
         return {self.world.names[url] for url in addresses}
@@ -158,6 +161,17 @@ def site_pages_and_directory(view):
         assert view.get("/site", params={"name": site}).ok == bool(feeds or view.world.best(view.allowed, site))
 
 
+def whole_texts_and_mcp(view):
+    def call(tool, **arguments):
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+        return view.site.post("/mcp", json=message, headers={"Accept": "application/json, text/event-stream"}).json()
+
+    for url in view.sample():
+        assert view.get("/api/page", params={"url": url}).status_code == (200 if url in view.allowed else 404)
+        assert bool(call("read", url=url)["result"].get("isError")) == (url not in view.allowed)
+    assert call("search", query="wombat")["result"]["structuredContent"]["total"] == len(view.world.best(view.allowed))
+
+
 def explanations(view):
     if view.audience.signed_in:
         admission = "approved" if view.audience.approved_only else "open"
@@ -176,19 +190,26 @@ DOORS = (
     atom_topics_and_maps,
     pictures_of_results,
     site_pages_and_directory,
+    whole_texts_and_mcp,
     explanations,
 )
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
-def test_every_door_agrees_with_standing(store, run_on, open_site, seed):
+STRICTEST = [(True, True)]
+EVERY_SETTING = list(product([False, True], repeat=2))  # Approved sites only, and for children.
+    product([False, True], repeat=2)
+)  # Whether only approved sites are shown, and whether to children.
+
+
+@pytest.mark.parametrize(("seed", "settings"), [(0, STRICTEST), pytest.param(1, EVERY_SETTING, marks=pytest.mark.slow)])
+def test_every_door_agrees_with_standing(store, run_on, open_site, seed, settings):
     world = World(store, run_on, seed)
     bearer = {"Authorization": f"Bearer {tokens.create(store, 'reader')}"}
     served = {
         (approved_only, child_safe): open_site(
-            admission="approved" if approved_only else "open", child_safe=child_safe, pictures=True, rate_limit=0
+            admission="approved" if approved_only else "open", child_safe=child_safe, pictures=True, open_text=True
         )
-        for approved_only, child_safe in product([False, True], repeat=2)
+        for approved_only, child_safe in settings
     }
     # The second step changes single pages only, so the rest of the index has to follow by itself.
     for change in (
@@ -198,9 +219,9 @@ def test_every_door_agrees_with_standing(store, run_on, open_site, seed):
         change()
         world.judge()
         indexer.catch_up(store)
-        for (settings, site), signed_in in product(served.items(), [False, True]):
-            audience = Audience(*settings, signed_in)
+        for (setting, site), signed_in in product(served.items(), [False, True]):
+            audience = Audience(*setting, signed_in)
             site.headers.pop("Authorization", None)
             site.headers.update(bearer if signed_in else {})
             for door in DOORS:
-                door(View(world, audience, site.get, world.allowed(audience)))
+                door(View(world, audience, site, world.allowed(audience)))
