@@ -183,9 +183,8 @@ def _seeds_by_scope(store: Store, addresses: Sequence[str]) -> tuple[dict[str, l
     for url in map(rulebook.fold, typed):
         scope, refusal = urls.Scope.parse(url), rulebook.refusal(url, patterns=False)
         if refusal == "blocked":
-            skipped.append(
-                EditorError("%(site)s is blocked, so it cannot be crawled. Unblock it first.", site=scope.name)
-            )
+            name = stored_sites.rules(store, [urls.key(url)]).scope_of("blocked", urls.key(url))
+            skipped.append(EditorError("%(site)s is blocked, so it cannot be crawled. Unblock it first.", site=name))
         elif refusal:
             skipped.append(EditorError("That is this search engine's own address. Give another site's."))
         else:

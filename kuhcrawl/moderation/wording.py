@@ -34,7 +34,7 @@ ACTIONS = {
     "synonyms_removed": "Words with the same meaning removed",
     "topics_imported": "Topics imported",
     # Sites and spam
-    "site_added": "Site added and approved",
+    "site_added": "Site approved and added",
     "site_removed": "Site removed",
     "coverage_changed": "Site's settings saved",
     "coverage_refreshed": "Round asked for",

@@ -10,6 +10,7 @@ from kuhcrawl.moderation import sites
 from kuhcrawl.moderation.coverages import listed
 from kuhcrawl.moderation.explain import explain
 from kuhcrawl.store import audit, coverages, pings
+from kuhcrawl.urls import Scope
 from kuhcrawl.web.console.editor import LoggedIn, address, translated
 
 router = APIRouter()
@@ -21,7 +22,8 @@ _CHANGED_SHOWN = 30
 @router.get("/submitted")
 def submitted(editor: LoggedIn) -> Response:
     waiting = pings.waiting_submissions(editor.store, _SHOWN)
-    return editor.page("submitted", waiting=waiting, total=pings.count_submissions(editor.store))
+    total = pings.count_submissions(editor.store)
+    return editor.page("submitted", waiting=waiting, total=total, scope_of=Scope.parse)
 
 
 @router.post("/submitted/dismiss")

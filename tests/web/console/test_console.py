@@ -9,6 +9,7 @@ from kuhcrawl.frontier import control
 from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.moderation import logins, sites
 from kuhcrawl.store import topics
+from tests.crawl.sites import flat, page
 from tests.loopback import html
 from tests.waiting import until
 from tests.web.conftest import MARKUP, TABLE, examine
@@ -134,14 +135,47 @@ def test_suggested_sites_are_accepted_without_an_operators_trust_or_blocked(site
     assert tab.get_by_text("Nothing is waiting.").is_visible()
     assert sites.describe(store, "good.example")["approved"]
     assert sites.describe(store, "bad.example")["blocked"]
-    run = until(lambda: store.db.runs.find_one({"state": "finished"}))
-    assert run["arguments"]["trust"] is False
-    assert good.fetched == ["/"]
+    until(lambda: store.db.runs.find_one({"state": "finished"}))
+    assert store.db.seed_hosts.count_documents({}) == 0
+    assert good.fetched == ["/", "/sitemap.xml"]
+
+
+def test_a_site_is_added_changed_stopped_refreshed_and_removed(site, store, web, tab):
+    def listed(text):
+        until(lambda: tab.goto(site.base + "/admin/sites") and text in tab.locator("main").text_content())
+        until(lambda: not store.db.runs.find_one({"state": "running"}))
+
+    pond = web.site("pond.example", flat("Pond", 4, "/kids/") | {"/kids/": page("Frogs", ["p1", "p2", "p3", "/"])})
+    press(tab, "Sites", "link")
+    tab.get_by_label("Its address").fill(pond.url("/kids/"))
+    tab.get_by_label("Collection").fill("Nature")
+    assert "this folder and all below it" in press(tab, "Add")
+    listed("4 added, 0 changed, 0 removed")
+
+    press(tab, "pond.example/kids/", "link")
+    tab.get_by_label("At most this many pages").fill("3")
+    tab.get_by_label("Leave out addresses").fill("/p1")
+    pond["/kids/"] = page("Frogs", ["p2", "p3", "p4"])
+    press(tab, "Save and update")
+    examine(tab, "console-site")
+    listed("It has reached its limit of 3 pages, and 1 more wait")
+    examine(tab, "console-sites-list")
+
+    press(tab, "Stop")
+    assert store.db.coverages.find_one()["next_round"] is None
+    pond["/kids/p2"] = page("Newts")
+    press(tab, "Go on")
+    until(lambda: site.titles("/search?q=newts") == ["Newts"])
+    listed("0 added, 1 changed")
+    press(tab, "Remove", "link")
+    examine(tab, "console-site-removal")
+    assert "Site removed" in press(tab, "Remove and delete")
+    assert (site.titles("/search?q=newts"), store.db.pages.count_documents({})) == ([], 0)
 
 
 def test_blocks_rules_spam_topics_and_barred_words_reach_the_searchers(site, content, store, tab):
     press(tab, "Sites", "link")
-    tab.get_by_label("Which site").fill("www.earth.example/volcano")
+    tab.get_by_label("Which site").fill("earth.example")
     press(tab, "Open")
     press(tab, "Block")
     assert site.titles("/search?q=volcano") == []
