@@ -197,8 +197,6 @@ DOORS = (
 
 STRICTEST = [(True, True)]
 EVERY_SETTING = list(product([False, True], repeat=2))  # Approved sites only, and for children.
-    product([False, True], repeat=2)
-)  # Whether only approved sites are shown, and whether to children.
 
 
 @pytest.mark.parametrize(("seed", "settings"), [(0, STRICTEST), pytest.param(1, EVERY_SETTING, marks=pytest.mark.slow)])
