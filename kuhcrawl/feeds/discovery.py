@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.feeds import entries
+from kuhcrawl.frontier.logins import Logins
 from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.model.feeds import FeedRecord
 from kuhcrawl.policy.feed_secrets import may_hold_secret
@@ -19,7 +20,11 @@ _BATCH = 1000
 
 def announce(store: Store, visits: Iterable[Visit]) -> int:
     """Record the feeds that these pages name. Returns how many were new."""
-    return _add(store, [(link, visit) for visit in visits if visit.page for link in visit.page.feeds])
+    named = [(link, visit) for visit in visits if visit.page for link in visit.page.feeds]
+    if not named:
+        return 0
+    logins = Logins(store)
+    return _add(store, [(link, visit) for link, visit in named if not logins.is_foreign(link.url, visit.url)])
 
 
 def add(store: Store, links: Sequence[FeedLink]) -> int:
@@ -90,7 +95,7 @@ def _add(store: Store, announced: Sequence[tuple[FeedLink, Visit | None]]) -> in
         if feed is None:
             feed = known[keys[link]] = new_feed(link)
             created.append(feed)
-        if visit and feed.get("secret") and feed["_id"] == keys[link]:
+        if visit and not visit.private and feed.get("secret") and feed["_id"] == keys[link]:
             feed["secret"] = False  # What a public page announces is no secret.
             published[feed["_id"]] = {"secret": False}
         if visit and visit.page and link.url in visit.page.declared_feeds and keys[link] in known:

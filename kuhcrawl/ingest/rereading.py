@@ -57,6 +57,7 @@ def _reread_batch(store: Store, stored: dict[str, PageRecord], counts: Counter[s
         counts["no_body"] -= 1
         before = stored[body["_id"]]
         visit = _read(store, body)
+        visit.private = before.get("private", False)
         if visit.page is None:
             counts["unreadable"] += 1
             continue

@@ -46,6 +46,7 @@ def prepare(store: Store, name: str) -> Removal:
 def carry_out(store: Store, removal: Removal) -> Change:
     """Nothing is deleted while it may be in the index, and the coverage goes last, so that this can be repeated."""
     name, site = removal.coverage["_id"], removal.coverage["site"]
+    indexer.catch_up(store)  # With the index out of reach, it fails here and has changed nothing.
     control.stop(store, name)
     pages.remove(store, removal.pages, "removed")
     entries = deletion.withdraw_entries(store, site, removal.feeds, removal.pages)

@@ -1,4 +1,4 @@
-"""An editor's control over single results: hide, correct, raise and lower. A change returns once searchers see it."""
+"""An editor's control over single results: hide, correct, raise and lower."""
 
 from collections.abc import Collection, Mapping
 from typing import Any, cast
@@ -12,7 +12,7 @@ from kuhcrawl.model.moderation import Change, Decisions, Edits, Reach, ResultRul
 from kuhcrawl.net.addresses import HostsFile
 from kuhcrawl.policy.results import covering
 from kuhcrawl.search.conditions import MAX_LABEL
-from kuhcrawl.search.index import indexer, merge
+from kuhcrawl.search.index import merge
 from kuhcrawl.store import Store, facts, results, topics
 from kuhcrawl.urls.rules import MAX_URL_LENGTH
 
@@ -115,7 +115,6 @@ def apply(store: Store, rule: ResultRule) -> int:
     covered = results.touch(store, rule)
     if rule["reach"] == "page" and store.config.pictures:
         pictures.plan(store, [rule["_id"]])
-    indexer.catch_up(store)
     return covered
 
 

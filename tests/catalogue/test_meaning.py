@@ -9,6 +9,7 @@ from kuhcrawl.catalogue import review, sources, topics
 from kuhcrawl.errors import BadInput
 from kuhcrawl.extract.catalogue.terms import read_terms
 from kuhcrawl.extract.vocabulary import Expansions, starter
+from kuhcrawl.search.index.indexer import catch_up
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.suggest import suggest
 from kuhcrawl.store.topics import expansions
@@ -46,8 +47,10 @@ def test_value_then_date_decide_and_demotion_is_reversible(store, publish, found
     order = ["Vulkan Drei", "Vulkan Zwei", "Vulkan Eins", "Vulkan Vier"]
     assert found("Vulkan") == order
     sources.demote(store, "laut")
+    catch_up(store)
     assert found("Vulkan") == [*order[1:], order[0]]
     sources.demote(store, "laut", False)
+    catch_up(store)
     assert found("Vulkan") == order
 
 
@@ -82,6 +85,7 @@ def test_a_vocabulary_change_reindexes_what_it_touches(cli, store, publish, foun
     assert sorted(found("Tiere")) == ["Ameise", "Quokkas"]
     assert topics.adopt(store, topics.read(store, topics.export(store)), "f")[1].action == "unchanged"
     topics.adopt(store, topics.read(store, b"Wort,Oberbegriff\nMars,Riegel\n"), "f")
+    catch_up(store)
     assert (found("Tiere"), found("Riegel")) == ([], ["Mars"])
     assert expansions(store).parents == starter().parents
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.conftest import crawl_command
 from tests.crawl.sites import flat, last_run, page, states
+from tests.loopback import Reply
 from tests.waiting import until
 
 
@@ -57,3 +58,11 @@ def test_pages_are_stored_while_a_large_sitemap_is_read_and_a_stop_leaves_the_re
     assert worker.wait(60) == 0
     assert store.db.links.count_documents({}) < 500_000
     assert store.db.tasks.find_one({"kind": "sitemap"})["state"] != "done"
+
+
+def test_a_sitemap_that_is_too_large_does_not_blame_a_setting(web, crawl):
+    packed = gzip.compress(b"<urlset>" + b" " * 65 * 2**20, 1)
+    site = web.site("a.example", {"/sitemap.xml": Reply(packed, headers={"Content-Encoding": "gzip"})})
+    done = crawl("sitemap", seed=site.url("/sitemap.xml"), check=False)
+    assert "more than 64 MB" in done.stderr
+    assert "MAX_BODY_BYTES" not in done.stdout + done.stderr

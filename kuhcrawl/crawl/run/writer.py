@@ -105,8 +105,8 @@ class PageWriter:
             is_feed = visit.ok and visit.final and not visit.page and not visit.unchanged
             link = is_feed and links.get(self._store, urls.key(visit.task.origin or visit.url))
             if link and (page := link.get("found_on")):
-                task = Task(page, key=urls.key(page))
-                announcing.append(Visit(task, 200, page=Page(feeds=[FeedLink(visit.url)]), state="live"))
+                task, said = Task(page, key=urls.key(page)), Page(feeds=[FeedLink(visit.url)])
+                announcing.append(Visit(task, 200, page=said, state="live", private=self._is_behind_login(task)))
         return announcing
 
 
@@ -167,7 +167,8 @@ class FrontierWriter(PageWriter):
         return []
 
     def _hop_refusal(self, visit: Visit, target: Task) -> str | None:
-        if not target.seed and self._worker.logins.is_foreign(target.url, target.origin):
+        is_operators_alias = target.seed and not visit.asked
+        if not is_operators_alias and self._worker.logins.is_foreign(target.url, target.origin):
             return "foreign_login"
         return None if target.is_extra or self._spider.follows(visit, target) else "redirect_elsewhere"
 

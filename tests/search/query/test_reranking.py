@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from kuhcrawl.config import Config
 from kuhcrawl.errors import BadInput
 from kuhcrawl.moderation import pins, results
+from kuhcrawl.search.index.indexer import catch_up
 from kuhcrawl.search.rerank import loading
 from kuhcrawl.search.results import passages
 
@@ -66,8 +67,10 @@ def test_the_model_reorders_and_answers_within_what_editors_and_pages_allow(engi
     add_pages(engine, restrictions={})
 
     results.rank(engine.store, results.target(engine.store, "http://herds.example/"), 0.5)
+    catch_up(engine.store)
     assert model.names(QUESTION) == ["shop", "herds"]
     results.rank(engine.store, results.target(engine.store, "http://herds.example/"), 1)
+    catch_up(engine.store)
     assert model.names(QUESTION) == ["herds", "shop"]
     pins.pin(engine.store, results.target(engine.store, "http://shop.example/"), ["elephant"])
     assert model.names(QUESTION) == ["shop", "herds"]

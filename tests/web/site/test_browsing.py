@@ -41,6 +41,7 @@ def test_a_tagged_page_follows_its_topic_when_the_tree_changes(store):
     assert found(store, topic="Mammals") == []
     table = b"Topic;Parent;Type\nMammals;;topic\nGiraffes;Mammals;topic\n"
     topics.adopt(store, topics.read(store, table), "topics.csv")
+    catch_up(store)
     assert found(store, topic="Mammals") == ["http://a.example/"]
 
 

@@ -8,6 +8,7 @@ from PIL import Image
 from kuhcrawl.errors import Refused
 from kuhcrawl.extract.picture import MAX_BYTES, shrink
 from kuhcrawl.moderation import sites
+from kuhcrawl.search.index.indexer import catch_up
 from tests.feeds.samples import item, rss
 from tests.loopback import Reply, html, redirect
 
@@ -89,6 +90,7 @@ def test_results_get_their_own_picture_politely_and_never_the_logo(web, store, c
     assert first.headers["Content-Type"] == "image/webp"
     assert site.get(address, headers={"If-None-Match": first.headers["ETag"]}).status_code == 304
     sites.block(store, "zoo.example")
+    catch_up(store)
     assert site.get(address).status_code == 404
 
 
