@@ -112,7 +112,7 @@ class Progress(Component):
     def _line(self) -> str:
         run = self.worker.run
         counts = run["counts"]
-        self._samples.append((time.monotonic(), counts.get("requests", 0)))
+        self._samples.append((time.monotonic(), counts.get("requests") or counts.get("pages", 0)))
         (then, before), (now, requests) = self._samples[0], self._samples[-1]
         line = (
             f"{run['spider']}: epoch {max(map(int, run['epochs']), default=0)} | {counts.get('pages', 0):,} pages"

@@ -14,6 +14,7 @@ from kuhcrawl.errors import BadInput, Refused
 from kuhcrawl.extract.dates import parse_date
 from kuhcrawl.extract.warc import PRIVATE_HEADER, Record, read_records
 from kuhcrawl.model.formats import has_reader_for_type
+from kuhcrawl.net.client import joined_headers
 from kuhcrawl.net.compression import unpack
 from kuhcrawl.store import Store, links, pages
 from kuhcrawl.visit import Task, Visit
@@ -94,7 +95,7 @@ def _read_answer(visit: Visit, record: Record, max_bytes: int) -> Visit | str:
     stream = io.BytesIO(record.block)
     head = StatusAndHeadersParser(["HTTP/"], verify=False).parse(stream)
     visit.status = int(head.get_statuscode())
-    visit.headers = _joined(head.headers)
+    visit.headers = joined_headers((name.encode(), value.encode()) for name, value in head.headers)
     if visit.status in _MOVED:
         visit.redirect = urls.resolve(visit.headers.get("location", ""), visit.url)
         return visit if visit.redirect and urls.key(visit.redirect) != visit.key else "not_a_page"
@@ -107,15 +108,6 @@ def _read_answer(visit: Visit, record: Record, max_bytes: int) -> Visit | str:
     is_whole = "warc-truncated" not in record.headers
     visit.body = unpack(body, visit.headers.get("content-encoding", ""), max_bytes + 1, whole=is_whole)
     return visit if len(visit.body) <= max_bytes else "too_large"
-
-
-def _joined(lines: list[tuple[str, str]]) -> dict[str, str]:
-    headers: dict[str, str] = {}
-    for name, value in ((name.lower(), value) for name, value in lines):
-        headers[name] = (
-            headers[name] + (", *: " if name == "x-robots-tag" else ", ") + value if name in headers else value
-        )
-    return headers
 
 
 def _is_page(visit: Visit) -> bool:

@@ -4,7 +4,7 @@ import asyncio
 import socket
 import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from io import BytesIO
@@ -116,7 +116,7 @@ class Client:
                 assert isinstance(response, TimedResponse)
                 answer.status = response.status
                 answer.seconds = min(time.monotonic() - started, response.server_seconds)
-                answer.headers = _headers(response)
+                answer.headers = joined_headers(response.raw_headers)
                 if answer.headers.pop("set-cookie", None):
                     answer.cookies = response.headers.getall("Set-Cookie")
                 if text_only and _is_unreadable(answer.headers.get("content-type", "")):
@@ -176,9 +176,9 @@ def _is_unreadable(content_type: str) -> bool:
     return content_type.lower().startswith(_UNREADABLE) and not has_reader_for_type(content_type)
 
 
-def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
+def joined_headers(lines: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
     headers: dict[str, str] = {}
-    for raw_name, raw_value in response.raw_headers:
+    for raw_name, raw_value in lines:
         name = raw_name.decode("latin-1").lower()
         try:
             value = raw_value.decode()

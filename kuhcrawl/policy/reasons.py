@@ -73,6 +73,10 @@ REASONS = {
     "soft_404": "it says that the page was not found, although its status is 200",
     "parked_domain": "it says that the domain is parked or for sale",
     "needs_rendering": "it is empty without JavaScript; crawl with `-a render=1`, or `kuhcrawl site set SITE --render`",
+    # Records of a web archive
+    "damaged": "the record is cut off or garbled",
+    "older": "a later capture or visit of its page is known",
+    "not_a_page": "it is a picture, a script, an error or a temporary redirect",
     # Rendering
     "no_browser": "its site is to be rendered, and the worker has no browser; the log says what is missing",
     "render_timeout": "its scripts ran for more than 20 seconds, or it was not complete after 10 minutes",

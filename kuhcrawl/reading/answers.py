@@ -4,8 +4,9 @@ import re
 
 from typing_extensions import TypedDict
 
+from kuhcrawl import urls
 from kuhcrawl.errors import BadInput
-from kuhcrawl.model.search import Answer, Hit, HitSection
+from kuhcrawl.model.search import Answer, Hit
 from kuhcrawl.reading import texts
 from kuhcrawl.search import query as queries
 from kuhcrawl.search.audience import Audience
@@ -13,7 +14,7 @@ from kuhcrawl.search.query import Query
 from kuhcrawl.store import Store, coverages
 
 PASSAGE_CHARS = 800
-MAX_SECTIONS = 100
+MAX_SECTIONS = 80
 MAX_SITES = 100
 
 _ANY_AGE = 150  # A search without words needs a filter, and this one admits every result.
@@ -41,7 +42,7 @@ class Part(TypedDict):
     part: int
     parts: int
     markdown: str
-    sections: list[HitSection]
+    sections: dict[str, str]  # The title for each "#anchor".
     next: str
 
 
@@ -69,7 +70,8 @@ def part_of(page: texts.PageText, number: int, size: int) -> Part:
         raise BadInput(
             f"In parts of {size} characters this text has only {len(parts)}. Ask for part 1 to {len(parts)}."
         )
-    is_long_page = len(parts) > 1 and number == 1
+    is_long_page = len(parts) > 1 and number == 1 and urls.without_anchor(page["url"]) == page["url"]
+    listed = page["sections"][:MAX_SECTIONS] if is_long_page else []
     advice = "This is the end of the text."
     if number < len(parts):
         advice = f"The text goes on. Call `read` with the same url and size, and part={number + 1}."
@@ -82,7 +84,7 @@ def part_of(page: texts.PageText, number: int, size: int) -> Part:
         part=number,
         parts=len(parts),
         markdown=parts[number - 1],
-        sections=page["sections"][:MAX_SECTIONS] if is_long_page else [],
+        sections={"#" + section["url"].rpartition("#")[2]: section["title"] for section in listed},
         next=advice,
     )
 

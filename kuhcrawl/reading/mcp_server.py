@@ -87,7 +87,7 @@ def create_server(title: str, client_of: Callable[[Any], Client]) -> MCPServer:
         """Read a stored page, or one section of it, as Markdown. Nothing is fetched from the web.
 
         A long text comes in parts of at most `size` characters (12,000 unless given). The first part lists the
-        sections: reading the right one is quicker than reading all parts.
+        sections. Adding the right one's #anchor to the url is quicker than reading all parts.
         """
         with calling(context) as client:
             if not texts.are_open(client.store.config, client.signed_in):

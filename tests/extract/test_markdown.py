@@ -18,7 +18,7 @@ MANUAL = f"""<nav><a href=/>Home</a></nav><main><section id=goats><h1>Goats<a cl
 <div class=note><h2>Note</h2><p>Be kind.</div><h3 id=night>At night</h3><p>Take a lamp.</div>
 <section id=api><span id=old-name></span><h2>API</h2>
 <dl><dt class=sig id=feed>feed(<em>*hay</em>)<a href=#feed>¶</a><dd><p>Feeds them.</dl>
-<dl><dt class=sig id=milk>milk()<dd><p>Milks them.</dl></section></section></main><footer>Imprint</footer>"""
+<dl><dt class=sig id=milk>milk()<dd></dl><p>Milks them.</section></section></main><footer>Imprint</footer>"""
 
 
 def read(body, anchor="", content_type="text/html; charset=utf-8"):
@@ -83,12 +83,18 @@ def test_the_whole_page_has_no_menus_and_names_its_sections():
         ("call", "## Finding", "Take a lamp."),
         ("night", "### At night", "Take a lamp."),
         ("old-name", "## API", "Milks them."),
+        ("milk", "`milk()`", "Milks them."),
         ("feed", "`feed(*hay)`", "Feeds them."),
     ],
 )
 def test_an_anchor_gives_its_section(anchor, start, end):
     text = read(MANUAL, anchor).text
     assert (text[: len(start)], text[-len(end) :]) == (start, end)
+
+
+def test_merged_cells_cannot_blow_a_table_up():
+    markup = "<table><tr><th>A" + "<tr><td colspan=999 rowspan=999>x" * 500 + "</table>"
+    assert len(between(markup)) < len(markup)
 
 
 def test_an_unknown_anchor_gives_nothing():

@@ -1,12 +1,15 @@
 """`kuhcrawl init`."""
 
+import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import click
 
 from kuhcrawl import config
 from kuhcrawl.cli.common import confirm, json_option
 from kuhcrawl.errors import BadInput
+from kuhcrawl.terminal import to_json
 
 _ALWAYS = """\
 # Site owners see this address in the crawler's requests. Fill it in, so that they can reach you.
@@ -95,4 +98,15 @@ def init_command(purpose: str, as_json: bool) -> None:
         ) from None
     except OSError as error:
         raise BadInput(f"Cannot write {file}: {error.strerror}. Check KUHCRAWL_HOME and its permissions.") from None
-    confirm(as_json, f"Wrote {file}. Next:\n{chosen.next_steps}", file=str(file))
+    for_assistants = f"\n\n{_for_assistants(file.parent)}" if purpose == "docs" else ""
+    confirm(as_json, f"Wrote {file}. Next:\n{chosen.next_steps}{for_assistants}", file=str(file))
+
+
+def _for_assistants(home: Path) -> str:
+    """An assistant starts the command in a folder and an environment of its own, so the paths are written out."""
+    server = {"command": sys.executable, "args": ["-m", "kuhcrawl", "mcp"], "env": {"KUHCRAWL_HOME": str(home)}}
+    return (
+        "To let a coding assistant search and read them, add this to its MCP settings:\n"
+        f"  {to_json({'mcpServers': {'kuhcrawl': server}})}\n"
+        "From another machine it connects to /mcp on the search site, with a token from `kuhcrawl user token NAME`."
+    )

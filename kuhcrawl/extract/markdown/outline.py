@@ -48,8 +48,9 @@ class Outline:
     def _end(self, section: Section) -> int:
         """A heading without an anchor, such as the "Note" of a box, does not end a section that has one."""
         heading = self.blocks[section.start]
-        if heading.tag == "dt":
-            return self._end_of_definition(section.start)
+        if heading.tag == "dt":  # Django's manual leaves the `<dd>` empty, and goes on in plain paragraphs.
+            following = (later.start for later in self.sections if later.start > section.start + 1)
+            return self._end_of_definition(section.start) or next(following, len(self.blocks))
         for later in self.sections:
             tag = self.blocks[later.start].tag
             is_peer = tag in HEADINGS and tag <= heading.tag and (later.is_named or not section.is_named)
@@ -57,14 +58,14 @@ class Outline:
                 return later.start
         return len(self.blocks)
 
-    def _end_of_definition(self, start: int) -> int:
+    def _end_of_definition(self, start: int) -> int | None:
         """Several terms may share the `<dd>` that follows them."""
         node: LexborNode | None = self.blocks[start].node
         while node is not None and node.tag != "dd":
             node = node.next
         box = next((box for box in self._layout.boxes if node is not None and box.node.mem_id == node.mem_id), None)
         inside = set(self._layout.blocks[box.start : box.end] if box else ())
-        return 1 + max((number for number, block in enumerate(self.blocks) if block in inside), default=start)
+        return max((number + 1 for number, block in enumerate(self.blocks) if block in inside), default=None)
 
     def _block_at(self, name: str) -> int | None:
         """The number of the block in which the named element stands, or else of the first one in it or after it."""

@@ -88,7 +88,7 @@ class _Simplifier:
         inner = self._children(node, with_text, depth)
         if not inner.strip() or "<div>" in inner or "<p>" in inner:
             return inner
-        if tag == "a" and (address := self._address(node.attrs.get("href"))):
+        if tag == "a" and not _is_back_link(node) and (address := self._address(node.attrs.get("href"))):
             return f'<a href="{escape(address)}">{inner}</a>'
         if tag == "sup" and not node.css_first("a"):
             return f"^{inner}"
@@ -158,6 +158,11 @@ def _can_be_emphasised(node: LexborNode, inner: str) -> bool:
     before = " " if node.prev is None else (node.prev.text_content or "x")[-1]
     after = " " if node.next is None else (node.next.text_content or "x")[0]
     return not (before.isalnum() or after.isalnum() or re.search("<(?:em|strong)>", inner))
+
+
+def _is_back_link(link: LexborNode) -> bool:
+    """A heading often links to itself, or to its line in the table of contents."""
+    return link.parent is not None and link.parent.tag in HEADINGS and (link.attrs.get("href") or "").startswith("#")
 
 
 def _is_control(node: LexborNode, tag: str) -> bool:

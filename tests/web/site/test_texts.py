@@ -1,12 +1,14 @@
 """Whole texts at each door: the API, MCP on both transports, `read` and `export`."""
 
 import asyncio
+import json
+import os
 
 import httpx2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mcp import Client
+from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from kuhcrawl import urls
@@ -112,3 +114,18 @@ def test_the_parts_of_a_text_have_its_size_and_lose_nothing(pieces, size):
 
 def test_a_part_ends_before_a_block_of_code_that_would_not_fit():
     assert split("Some words come first.\n\n```\na\n\nb = 1234567890\n```", 40)[1] == "```\na\n\nb = 1234567890\n```"
+
+
+@pytest.mark.slow
+def test_mcp_on_standard_input_and_output_starts_as_init_prints_it(manual, cli):
+    line = next(line for line in cli("init", "docs").stdout.split("\n") if "mcpServers" in line)
+    server = json.loads(line)["mcpServers"]["kuhcrawl"]
+    server["env"] |= os.environ | {"KUHCRAWL_ADMISSION": "open"}  # The tests' servers are not those of that home.
+    sites, text = asyncio.run(use_the_tools(Client(StdioServerParameters(**server))))
+    assert sites == ["zoo.example", "staff.example"]
+    assert text.structured_content["markdown"].startswith("# Goats")
+
+
+def test_read_prints_a_section(manual, cli):
+    assert cli("read", f"{GOATS}#night").stdout == "### At night\n\nTake a lamp.\n"
+    assert "kuhcrawl explain" in cli("read", "zoo.example/noindex", check=False).stderr
