@@ -86,7 +86,7 @@ def deny(store: Store, feed: FeedRecord) -> None:
 
 def receive(store: Store, feed: FeedRecord, body: bytes, content_type: str) -> None:
     """Store what a hub delivers. What cannot be stored as it comes counts as a ping of the feed."""
-    if sites.blocked(store, [feed["site"]]):
+    if sites.blocked(store, [feed["_id"]]):
         return
     _store_delivery(store, feed, body, content_type)
     signals.send(store, "change")

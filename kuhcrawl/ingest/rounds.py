@@ -56,14 +56,13 @@ class Round:
 
     def advance(self, second_looks: SecondLooks) -> bool:
         """Add the tasks of the next step that has any, or else close the round. Returns whether it goes on."""
-        is_blocked = self._rulebook.site(self._name).get("blocked")
         steps = (self._entrances, self._lists, self._due)
-        while not is_blocked and self._round["step"] < _GROWING:
+        while self._round["step"] < _GROWING:
             added = self._add(steps[self._round["step"]]())
             self._count_step()
             if added:
                 return True
-        if not is_blocked and (second_looks.plan(self._site) or self._add(self._waiting()) or self._add_late_lists()):
+        if second_looks.plan(self._site) or self._add(self._waiting()) or self._add_late_lists():
             self._count_step()
             return True
         self._close()
@@ -75,7 +74,8 @@ class Round:
         coverages.save_round(self._store, self._name, self._round)
 
     def _add(self, tasks: Iterable[Task]) -> int:
-        rest, added = iter(tasks), 0
+        """What is blocked does not even become a task, since each would wait for its server's turn."""
+        rest, added = (task for task in tasks if not self._rulebook.refusal(task.url, patterns=False)), 0
         while batch := list(islice(rest, BATCH)):
             added += self._tasks.add(batch)
         return added

@@ -124,6 +124,14 @@ def stop(store: Store, name: str) -> Change:
     return Change("coverage_stopped", name)
 
 
+def named_by(store: Store, address: str) -> str:
+    """The name of an address's scope, or else that of the coverage whose seed it is, as after a drill."""
+    name, key = urls.Scope.parse(address).name, urls.key(urls.parse_typed(address))
+    found = coverages.around(store, [name, key])
+    seeded = (each["_id"] for each in found.around(key) if key in map(urls.key, each["seeds"] + each["sitemaps"]))
+    return name if name in found.by_scope else next(seeded, name)
+
+
 def get(store: Store, name: str) -> CoverageRecord:
     found = coverages.get(store, [name]).get(name)
     if found:

@@ -31,7 +31,7 @@ PROBLEMS: dict[ProblemCode, str] = {
     "redirect": "Its address redirects to {url}, which is outside. `kuhcrawl site add {url}` adds that.",
     "moved": "It has moved to {url}, which is covered in its place. `kuhcrawl site add {url}` also approves that.",
     "out_of_order": "Its stored pages are kept, although {url} answers with something else: {why}.",
-    "threshold": "The threshold of {threshold:,} pages cuts it short, and {waiting:,} more wait. "
+    "threshold": "The threshold of {threshold:,} pages cuts it short. Addresses that wait: {waiting:,}. "
     "`kuhcrawl site add {seed} --threshold {enough}` fetches them.",
     "no_pages": "None of its pages can be shown. `kuhcrawl explain {url}` says why.",
 }

@@ -91,10 +91,10 @@ def list_(as_json: bool) -> None:
 @json_option
 def remove(address: str, yes: bool, as_json: bool) -> None:
     """Stop covering a site, and delete what only it has brought. This cannot be undone."""
-    from kuhcrawl import urls
-    from kuhcrawl.moderation import removal
+    from kuhcrawl.moderation import coverages, removal
 
-    store, name = connect(), urls.Scope.parse(address).name
+    store = connect()
+    name = coverages.named_by(store, address)
     planned = removal.prepare(store, name)
     if not yes and not _agrees(f"Remove {scopes_in_words([name])}, and delete {len(planned.pages):,} pages?"):
         raise BadInput("Nothing was removed. With --yes it does not ask.")
@@ -149,7 +149,7 @@ def _has_moved(site: "Listed") -> bool:
 def _show_each(found: list["Listed"]) -> None:
     for site in found:
         show(site["scope"] + (f"  [{site['collection']}]" if site["collection"] else ""))
-        show(f"  pages       {site['pages']:,}" + (f", and {site['waiting']:,} wait" if site["waiting"] else ""))
+        show(f"  pages       {site['pages']:,}" + (f" (waiting: {site['waiting']:,})" if site["waiting"] else ""))
         result = ", ".join(f"{n:,} {what}" for what, n in (site["last_result"] or {}).items())
         show(f"  last round  {_time(site['last_round'], 'none yet')}" + (f": {result}" if result else ""))
         next_round = _time(site["next_round"], "stopped; `kuhcrawl site add` goes on")

@@ -88,7 +88,7 @@ class Rendering(Component):
         if task.kind != "page" or self._for_all is False:
             return False
         with reaching_mongo():
-            return self._for_all or self.worker.rulebook.site(urls.site(task.url)).get("render", False)
+            return self._for_all or self.worker.rulebook.at(task.url).get("render", False)
 
     def _remember(self, site: str) -> None:
         """A site that one run has rendered is rendered by recrawls too."""

@@ -16,11 +16,11 @@ def script() -> Response:
 
 
 @router.get("/box/form")
-def form(request: Request, site: str = "") -> Response:
+def form(request: Request, site: str = "", collection: str = "") -> Response:
     for name in ("age", "lang"):
         if request.query_params.get(name) and name not in preferences(request):
             raise BadInput(f"The script's data-{name} is not one that the search accepts.")
-    return render(request, "box.html", site=site)
+    return render(request, "box.html", site=site, collection=collection)
 
 
 @router.get("/box/results")

@@ -2,7 +2,8 @@
 // It lives in a shadow root, which the host's CSS does not reach. Our server renders and escapes all of its HTML.
 (async script => {
   const ours = path => new URL(path, script.src);
-  const { site = location.hostname, ui = document.documentElement.lang.slice(0, 2).toLowerCase(), lang = "", age = "" } = script.dataset;
+  const { collection = "", site = collection ? "" : location.hostname } = script.dataset;
+  const { ui = document.documentElement.lang.slice(0, 2).toLowerCase(), lang = "", age = "" } = script.dataset;
 
   async function html(path, parameters) {
     const response = await fetch(ours(`${path}?${new URLSearchParams(parameters)}`));
@@ -11,7 +12,7 @@
   }
 
   const [markup, { addSuggestions }] = await Promise.all([
-    html("/box/form", { site, ui, lang, age }),
+    html("/box/form", { site, collection, ui, lang, age }),
     import(ours("/static/combobox.js")),
   ]);
   const host = document.createElement("kuhcrawl-box");
@@ -42,7 +43,8 @@
   });
   results.addEventListener("click", async ({ target }) => {
     if (!target.matches("button")) return;
-    await search({ ...latest, [target.name]: target.value });
+    const anew = target.name === "collection" ? { page: 1, narrowed: target.value } : {};
+    await search({ ...latest, ...anew, [target.name]: target.value });
     status.focus(); // The button is gone, so the keyboard goes on from the top of the new results.
   });
 })(document.currentScript);

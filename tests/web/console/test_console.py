@@ -158,7 +158,7 @@ def test_a_site_is_added_changed_stopped_refreshed_and_removed(site, store, web,
     pond["/kids/"] = page("Frogs", ["p2", "p3", "p4"])
     press(tab, "Save and update")
     examine(tab, "console-site")
-    listed("It has reached its limit of 3 pages, and 1 more wait")
+    listed("It has reached its limit of 3 pages. Addresses that wait: 1")
     examine(tab, "console-sites-list")
 
     press(tab, "Stop")
