@@ -60,7 +60,7 @@ def is_shown(change, day):
 
 def _results(store, host):
     hits, page = [], 1
-    while found := search(store, Query(site=host, size=100, page=page))["hits"]:
+    while found := search(store, Query(site=host, size=50, page=page))["hits"]:
         hits, page = hits + found, page + 1
     return {hit["url"].removeprefix(urls.origin(hit["url"])): hit["title"] for hit in hits}
 
