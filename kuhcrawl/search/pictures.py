@@ -1,17 +1,19 @@
 """Chooses the picture of a result. It is chosen at each search, so the index need not follow what is fetched."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import urlencode, urlsplit
 
 from kuhcrawl import urls
+from kuhcrawl.frontier.logins import Logins
 from kuhcrawl.model.pictures import PictureRecord
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.policy.quoting import allows_picture
 from kuhcrawl.search.audience import Audience
 from kuhcrawl.store import Store, facts, pictures
 from kuhcrawl.store import results as stored_results
+from kuhcrawl.urls.keys import authority
 
 LOGO_FROM = 3  # An image that so many articles of one site share is the site's, and not theirs.
 # Front pages and archives show the pictures of the articles that they list.
@@ -41,11 +43,20 @@ def candidates(store: Store, keys: list[str]) -> dict[str, Candidates]:
     for entry in pictures.of_entries(store, keys):
         if entry["key"] not in forbidden:
             found.setdefault(entry["key"], Candidates(entry["url"])).image_urls += entry["pictures"]
+    _drop_foreign_logins(store, found.values())
     moved = {old: key for key, former in facts.moved_here(store, pages).items() for old in former}
     for rule in sorted(stored_results.with_picture(store, [*moved, *keys]), key=lambda rule: rule["_id"] in keys):
         image_url, key = rule["edits"]["picture"], moved.get(rule["_id"], rule["_id"])
         found[key] = Candidates(rule["url"], [image_url] if image_url else [], is_editors_choice=True)
     return found
+
+
+def _drop_foreign_logins(store: Store, results: Iterable[Candidates]) -> None:
+    """An image behind a login is only for the results of its own host, which are as private as it is."""
+    logins = Logins(store)
+    for result in results:
+        host = authority(result.result_url)
+        result.image_urls = [url for url in result.image_urls if not logins.guards(url) or authority(url) == host]
 
 
 def eligible(store: Store, named: dict[str, Candidates]) -> dict[str, list[PictureRecord]]:

@@ -16,7 +16,8 @@ from kuhcrawl.store.writing import write_all
 
 FIELDS = [
     "url", "site", "state", "title", "content_hash", "body_hash", "extractor", "fetched_at", "checked_at", "visited_at",
-    "interval_seconds", "retry_seconds", "misses", "etag", "modified", "lastmod", "marks", "private", "next_visit", "reason",
+    "interval_seconds", "retry_seconds", "misses", "etag", "modified", "lastmod", "marks", "next_visit", "reason",
+    "private",
 ]  # fmt: skip
 MAX_COUNTED = 1000
 
