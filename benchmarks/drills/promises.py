@@ -7,7 +7,6 @@ from benchmarks.common import table
 from benchmarks.drills.web import CRAWL_DELAY, DELAY, HOSTILE, TIMEOUT
 from kuhcrawl import urls
 from kuhcrawl.search.engines.connection import engine_of, live_index
-from kuhcrawl.search.engines.opensearch.mapping import from_source
 from kuhcrawl.search.index import indexer
 from kuhcrawl.search.index.merge import merge
 from kuhcrawl.search.text.vocabulary import Vocabulary
@@ -35,7 +34,7 @@ def indexed_documents(store):
         return engine.http.get(f"indexes/{index}/documents?limit={10**7}")["results"]
     from opensearchpy.helpers import scan
 
-    return [from_source(hit["_source"]) for hit in scan(engine.client, index=index.lower())]
+    return [hit["_source"] for hit in scan(engine.client, index=index.lower())]
 
 
 def index_differences(store):
@@ -49,6 +48,7 @@ def index_differences(store):
     differences = [f"{key} is on one side only" for key in sorted(live ^ indexed.keys())]
     for facts in stored_facts.of_keys(store, sorted(live & indexed.keys())):
         wanted, held = merge(facts, vocabulary) or {}, indexed[facts.key]
+        wanted.pop("analysis", None)
         if fields := sorted(name for name in wanted | held if wanted.get(name) != held.get(name)):
             differences.append(f"{facts.key} differs in {', '.join(fields)}")
     return differences

@@ -51,7 +51,7 @@ def search_command(words: tuple[str, ...], own: tuple[str, ...], as_json: bool, 
       kuhcrawl search '"polar bear" -zoo site:example.org' --sort date --json
       kuhcrawl search --topic Tiere --preview
     """
-    from kuhcrawl.search import query, request
+    from kuhcrawl.search import query, wording
     from kuhcrawl.search.index import indexer
     from kuhcrawl.search.rerank import loading
 
@@ -65,7 +65,7 @@ def search_command(words: tuple[str, ...], own: tuple[str, ...], as_json: bool, 
         raise click.UsageError("Give a query, or a filter such as --topic.")
     store = connect()
     indexer.prepare(store)
-    if store.config.rerank and request.read(" ".join(words)).is_sentence:
+    if store.config.rerank and wording.read(" ".join(words)).is_question:
         loading.load_or_warn(store.config)  # A command has no later question for which it could load it.
     answer = query.search(store, query.Query(" ".join(words), fields=fields, signed_in=True, **options))
     if as_json:

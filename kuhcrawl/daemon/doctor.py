@@ -17,9 +17,9 @@ from kuhcrawl.daemon import nodes, timetable
 from kuhcrawl.errors import KuhcrawlError, Unreachable
 from kuhcrawl.frontier import health as redis_health
 from kuhcrawl.search.engines.connection import engine_name, engine_of, live_index
-from kuhcrawl.search.engines.engine import EngineQuery
 from kuhcrawl.search.index import indexer
 from kuhcrawl.search.index.schema import schema_of
+from kuhcrawl.search.plan import Selection
 from kuhcrawl.search.rerank import loading
 from kuhcrawl.services import disk, extras
 from kuhcrawl.store import Store, administration, open_store, reaching_mongo, reports, safety
@@ -180,7 +180,7 @@ def _engine(store: Store) -> Iterator[Verdict]:
         "documents.add": lambda: engine.write(shadow, [b'{"id": "a"}'])(),
         "stats.get": lambda: engine.count(shadow),
         "indexes.swap and indexes.delete": lambda: engine.publish(shadow, scratch),
-        "search": lambda: engine.search([(scratch, EngineQuery(limit=1))]),
+        "search": lambda: engine.select(scratch, [Selection(limit=1)]),
         "documents.get": lambda: engine.document(scratch, "a"),
         "documents.delete": lambda: engine.write(scratch, [], ["a"])(),
         "tasks.delete": lambda: engine.tidy(scratch, now()),

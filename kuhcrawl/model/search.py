@@ -5,28 +5,34 @@ from typing import NotRequired
 from typing_extensions import TypedDict  # The API's description is made by pydantic, which needs this one on 3.11.
 
 
+class Analysis(TypedDict):
+    """What an engine may index beyond the fields of a document. It is not stored."""
+
+    passages: list[str]  # The title, each keyword, and the text. No phrase reaches from one into the next.
+    counts: dict[str, float]  # How often each term stands in the text.
+    levels: dict[str, int]  # The level of every term.
+
+
 class TermFields(TypedDict):
     """The fields of a search document by which it is found. `search/text/terms.py` writes and reads them."""
 
     analyser: str  # The language whose stemmer made the terms.
-    head: str  # The terms of its title, keywords and other names, the weightiest first. A semicolon follows each.
-    body: str  # All other terms, likewise.
-    weights: str  # One letter for each run of terms that have the same weight.
-    ends: str  # One letter for each of those runs: where it ends.
+    terms: list[int]  # The number of each term with its level, in rising order.
+    weights: str  # One letter for each term: how much it says about the document.
     forms: str  # One letter for each term: the inflection in which it stands.
     subject: str  # The terms of the title.
-    muted: str  # The terms that a listing has but excludes.
-    excluded: NotRequired[str]  # All terms that it excludes.
-    pairs: NotRequired[str]  # Which words stand next to each other. `search/text/pairs.py` reads it.
-    typed: str  # The unstemmed words of title and keywords, for suggestions.
+    muted: str  # The terms that a listing has but excludes. A semicolon follows each, as in the three below.
+    typed: str  # The unstemmed words of title and keywords, for suggestions and spellings.
+    telling: str  # Likewise, those of its headings and the rarer ones of its text.
     sounds: str  # How the words of the title sound, for spelling by ear.
+    pairs: str  # Which words stand next to each other. `search/text/phrases.py` reads it.
+    brevity: int  # The number of words in its text, negated, since a sort puts the highest first.
+    title_brevity: int
+    analysis: NotRequired[Analysis]
 
 
 class Description(TypedDict):
-    """The fields of a search document that are shown, filtered and sorted by. Empty ones are left out.
-
-    An index that an older version has built answers until the new one is ready, so a new field is never required.
-    """
+    """The fields of a search document that are shown, filtered and sorted by. Empty ones are left out."""
 
     id: str  # A hash of the key.
     key: NotRequired[str]  # It is given only where it is not the key of `url`.
@@ -34,6 +40,8 @@ class Description(TypedDict):
     site: str
     sites: NotRequired[list[str]]  # The site, and the platform that hosts it.
     hosts: list[str | int]  # Each host, and the number of each path, that the site filter may name to mean this URL.
+    collection: NotRequired[list[str]]  # The collections that it belongs to.
+    collections: NotRequired[list[str]]  # Those in which it or a copy of it is found. These are counted.
     approved: bool
     title: str
     description: str
@@ -147,6 +155,7 @@ class Answer(TypedDict):
     """One page of results, as the API gives it."""
 
     total: int
+    total_is_exact: bool  # If not, there are at least `total` results.
     hits: list[Hit]
     answer: Quotation | None
     by_words_alone: bool  # The model was to reorder this question's results, but it was missing or busy.
@@ -156,7 +165,7 @@ class Answer(TypedDict):
     facets: Facets
     searched_for: str  # The query with its spelling mended, or else as it was typed.
     did_you_mean: str | None  # A better spelling, whether it was searched for or not.
-    relaxed: bool  # Some results lack some of the query's words.
+    relaxed: bool  # Some results on this page lack some of the query's words.
     only_relaxed: bool  # There are results, and all of them do.
     page: int
     pages: int

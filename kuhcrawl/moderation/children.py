@@ -10,9 +10,8 @@ from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search import barred
 from kuhcrawl.search.children import DEFAULT_WEIGHT
 from kuhcrawl.search.conditions import OneOf
-from kuhcrawl.search.engines.connection import live_index
-from kuhcrawl.search.engines.engine import EngineQuery
-from kuhcrawl.search.scope import Searcher
+from kuhcrawl.search.plan import Selection
+from kuhcrawl.search.searcher import Searcher
 from kuhcrawl.search.text import words
 from kuhcrawl.store import Store, word_lists
 
@@ -89,8 +88,7 @@ def set_list(store: Store, name: str, word_list: WordList | None) -> None:
 
 def held(store: Store, reason: str, limit: int) -> tuple[int, list[SearchDocument]]:
     """How many results are held back for this reason, and the newest of them."""
-    everything = Searcher(store, (live_index(store),), ())
-    [found] = everything.ask([EngineQuery(conditions=(OneOf("held", (reason,)),), sort=("arrived",), limit=limit)])
+    [found] = Searcher(store).select([Selection((OneOf("held", (reason,)),), sort=("arrived",), limit=limit)])
     return found.total, found.documents
 
 

@@ -2,10 +2,16 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, cast
 
-from kuhcrawl.search.text import words
+from kuhcrawl.model.search import TermFields
+from kuhcrawl.search.text import terms, words
+from kuhcrawl.search.text.phrases import Phrase
+from kuhcrawl.search.text.terms import Level
 
 MAX_LABEL = 60
 EARTH_RADIUS_KM = 6371
@@ -50,7 +56,7 @@ class Between:
 
 @dataclass(frozen=True)
 class Near:
-    """One of the places lies within the radius. An engine may let more through, so a search checks each result."""
+    """One of the places lies within the radius."""
 
     lat: float
     lon: float
@@ -104,7 +110,68 @@ class Not:
         return not self.condition.admits(document)
 
 
-Condition = OneOf | NoneOf | Between | Near | AnyOf | AllOf | Not
+@dataclass(frozen=True)
+class Has:
+    """The document has one of these terms, at this level or a higher one."""
+
+    terms: tuple[str, ...]
+    least: Level = Level.MENTIONED
+
+    def admits(self, document: Mapping[str, object]) -> bool:
+        return any(terms.level(cast(TermFields, document), term) >= self.least for term in self.terms)
+
+
+class TextNeeded(Exception):
+    """A condition cannot judge this document without its text."""
+
+
+@dataclass(frozen=True)
+class Says:
+    """The document has these words in this order. It is judged by its text, which a `Sieve` reads."""
+
+    words: tuple[str, ...]
+
+    @cached_property
+    def phrase(self) -> Phrase:
+        return Phrase(self.words)
+
+    def admits(self, document: Mapping[str, Any]) -> bool:
+        if not self.phrase.may_be_in(document["pairs"]):
+            return False
+        if "passages" not in document:
+            raise TextNeeded
+        return self.phrase.is_in(document["passages"])
+
+
+Condition = OneOf | NoneOf | Between | Near | Has | Says | AnyOf | AllOf | Not
+
+
+def all_of(conditions: Iterable[Condition]) -> Condition:
+    distinct = tuple(dict.fromkeys(conditions))
+    return distinct[0] if len(distinct) == 1 else AllOf(distinct)
+
+
+def any_of(conditions: Iterable[Condition]) -> Condition:
+    """Terms of the same level become one condition, which costs an engine less."""
+    by_level: dict[Level, list[str]] = defaultdict(list)
+    others = []
+    for condition in conditions:
+        if isinstance(condition, Has):
+            by_level[condition.least] += condition.terms
+        else:
+            others.append(condition)
+    joined = (*(Has(tuple(dict.fromkeys(found)), least) for least, found in by_level.items()), *others)
+    return joined[0] if len(joined) == 1 else AnyOf(joined)
+
+
+def leaves(condition: Condition) -> list[Condition]:
+    """The simple conditions that a joined or negated one is made of."""
+    match condition:
+        case AnyOf(conditions) | AllOf(conditions):
+            return [leaf for part in conditions for leaf in leaves(part)]
+        case Not(negated):
+            return leaves(negated)
+    return [condition]
 
 
 def label(text: str) -> str:

@@ -9,29 +9,28 @@ from kuhcrawl.model import LANGUAGES
 from kuhcrawl.model.catalogue import ListingRecord
 from kuhcrawl.model.moderation import Pin
 from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search import barred, children, operators, request
+from kuhcrawl.search import barred, children, request
 from kuhcrawl.search.audience import HELD_FOR, PRIVATE, Audience
 from kuhcrawl.search.conditions import values_of
 from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.index.merge import identifier, merge
-from kuhcrawl.search.matching import MatchSet
-from kuhcrawl.search.ranking import Match
-from kuhcrawl.search.request import Wording
-from kuhcrawl.search.results import facets
-from kuhcrawl.search.scope import Searcher
+from kuhcrawl.search.plan import Match, Plan, Results, added, count_values
+from kuhcrawl.search.planning import Planner
+from kuhcrawl.search.searcher import USUAL_LANGUAGES, Searcher
+from kuhcrawl.search.sieve import Sieve
 from kuhcrawl.search.text import stems, words
 from kuhcrawl.search.text.vocabulary import Vocabulary
+from kuhcrawl.search.wording import Wording
 from kuhcrawl.store import Store, dependents, results
 from kuhcrawl.store import facts as stored_facts
 from kuhcrawl.store.topics import expansions
 
-_USUAL_LANGUAGES = ("de", "en")
 _SHORTEST_BY_EAR = 5  # Too many shorter words sound alike.
 
 
 def likely_languages(store: Store, lang: str | None, query_words: list[str]) -> list[str]:
     """The languages whose inflections count for a pin or a barred word. A word as it was written counts in any."""
-    named = request.languages(store.config, lang) or [*_USUAL_LANGUAGES, store.config.interface_language]
+    named = request.languages(store.config, lang) or [*USUAL_LANGUAGES, store.config.interface_language]
     candidates = dict.fromkeys([*words.languages_of(query_words), *named])
     return [language for language in candidates if language in LANGUAGES] or [words.OTHER]
 
@@ -73,24 +72,31 @@ def notices(found: Sequence[Pin]) -> list[str]:
     return [text for text in dict.fromkeys(pin["notice"] for pin in found) if text]
 
 
-def put_first(found: MatchSet, pinned: Sequence[Pin], scope: Searcher, wording: Wording, lang: str | None) -> None:
-    """Move the pinned results to the front of a match set, or add them there. They too must pass the filters."""
-    matches = {match.document["id"]: match for match in found.matches}
-    sieve = operators.Sieve(scope.store, replace(wording, phrases=[]))
-    first = []
+def put_first(
+    results: Results, plan: Plan | None, pinned: Sequence[Pin], searcher: Searcher, wording: Wording, lang: str | None
+) -> None:
+    """Move the pinned results to the front, or add them there. They too must pass the filters and the exclusions."""
+    matches = {match.document["id"]: match for match in results.hits}
+    sieve, first = searcher.sieve(), []
     for pin in {pin["key"]: pin for pin in pinned}.values():
-        document = pinned_document(scope.store, pin, lang)
-        if not document or not scope.admits(document):
+        document = pinned_document(searcher.store, pin, lang)
+        if not document:
             continue
-        if not sieve.sift([document]):
-            continue  # It has a word that the searcher has excluded.
+        exclusions = Planner(wording, expansions(searcher.store), [document["analyser"]]).exclusions()
+        if not sieve.sift([document], [*searcher.conditions, *exclusions]):
+            continue
         match = matches.pop(document["id"], None)
-        if not match and not found.has_further(document):
-            found.total += 1
-            facets.add(found.counts, [document])
-        words_found = tuple(variant for variant in match.found if variant) if match else ()
-        first.append(Match(document, match.score if match else 0, words_found, pinned=True))
-    found.matches = [*first, *matches.values()]
+        if not (match or _is_counted(document, results, plan, sieve)):
+            results.total += 1
+            results.facets = added(results.facets, count_values([document], results.facets))
+        first.append(replace(match or Match(document, score=0), document=document, relaxed=False, pinned=True))
+    results.hits = [*first, *matches.values()]
+
+
+def _is_counted(document: SearchDocument, results: Results, plan: Plan | None, sieve: Sieve) -> bool:
+    """Whether the total counts a result that is not among the hits. A bare link is in no index."""
+    is_further = results.total > len(results.hits) and "analysis" not in document
+    return bool(plan and is_further and sieve.sift([document], plan.matching))
 
 
 def indexed(store: Store, key: str) -> SearchDocument | None:

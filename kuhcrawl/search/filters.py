@@ -156,6 +156,7 @@ def _near(field: str, given: tuple[tuple[float, float] | str, float]) -> Conditi
 
 
 FILTERS = (
+    Filter("collection", "collection", "A named group of sites.", facet="collection", counted="collections"),
     Filter("lang", "language", "A language, such as de.", facet="language", read=_language),
     Filter("topic", "topic", "A topic, which includes those below it. Repeat it to narrow.", "topic", repeats=True),
     Filter("site", "hosts", "A host, with a path or without.", facet="site", counted="sites", read=_site),

@@ -1,9 +1,10 @@
-"""A search, from the query to the answer of the API. `search` names each step, and each step has a module."""
+"""A search, from the query to the answer of the API: read, plan, find, mend, rerank, pin, show."""
 
 import math
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 from kuhcrawl import urls
 from kuhcrawl.model.pictures import PictureRecord
@@ -14,16 +15,15 @@ from kuhcrawl.search.conditions import Condition
 from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.filters import language_code
 from kuhcrawl.search.index.merge import identifier
-from kuhcrawl.search.matching import Matcher, MatchSet
-from kuhcrawl.search.ranking import Match
-from kuhcrawl.search.request import MAX_RESULTS, Query, Wording
-from kuhcrawl.search.results import facets, reranking, why
+from kuhcrawl.search.plan import Match, Plan, Results
+from kuhcrawl.search.planning import Planner
+from kuhcrawl.search.request import MAX_RESULTS, Query
+from kuhcrawl.search.results import facets, related, reranking, why
 from kuhcrawl.search.results.hits import hits_of
-from kuhcrawl.search.results.related import MAX_RELATED, own_words, related_topics
-from kuhcrawl.search.scope import Searcher
+from kuhcrawl.search.searcher import Searcher
 from kuhcrawl.search.spelling import Speller, Spelling
-from kuhcrawl.search.stemming import QueryStemmer
 from kuhcrawl.search.text import words
+from kuhcrawl.search.wording import Wording, read
 from kuhcrawl.store import Store, reaching_mongo
 from kuhcrawl.store.topics import expansions
 
@@ -33,73 +33,57 @@ __all__ = ["Query", "lookup", "picture_of", "search", "topics"]
 def search(store: Store, query: Query) -> Answer:
     # Read what was asked.
     request.check(query, store.config)
-    wording = request.read(query.q)
-    chosen = request.filters(query, store.config)
-    filters = tuple(chain(*chosen.values()))
-    is_browsing = bool(chosen.keys() - {"lang"}) and (bool(wording.without) or not query.q.strip())
+    wording = read(query.q)
+    filters = tuple(chain(*request.filters(query, store.config).values()))
+    is_browsing = bool(filters or query.sort == "date") and (bool(wording.unwanted) or not query.q.strip())
 
     with reaching_mongo():
-        scope = Searcher.public(store, query.signed_in, [*filters, *wording.conditions()]).narrowed(
-            wording.conditions()
-        )
+        sites = wording.site_conditions()
+        searcher = Searcher.public(store, query.signed_in, [*filters, *sites]).narrowed(sites)
         if query.preview:
-            scope = scope.with_preview(query.source)
+            searcher = searcher.with_preview(query.source)
 
-        # Find the match set, and put it in order.
-        found, spelt = MatchSet(), Spelling(query.q, wording.words)
-        if wording.words or wording.sites or is_browsing:
-            found, spelt = _find(scope, query, wording, filters)
-        if not found.total and filters and wording.words:
-            # Mending and relaxing have looked at the whole index. Let them look only at what the filters admit.
-            found, spelt = _find(scope.narrowed(filters), query, wording, ())
-            found.counts.clear()  # A further filter would start anew, so no count can be promised.
-        if not found.total and wording.is_question and wording.phrases:
-            # The quotes in a question may only cite a name.
-            found, spelt = _find(scope, query, replace(wording, phrases=[]), filters)
+        # Find the results. Those of another kind of search, such as one by meaning, would be fused with them here.
+        nothing = _Found(None, Results(), Spelling(query.q, wording.words))
+        found = _find(searcher, query, wording, filters) if wording.wanted or is_browsing else nothing
 
         # Let the model reorder the head. What the editors have decided goes before it.
-        is_barred = editorial.is_barred(store, query.lang, wording.words, spelt.words)
-        pins = editorial.pins_for(store, wording.words, spelt.words)
-        if is_barred:
-            found, spelt = MatchSet(), Spelling(query.q, wording.words)
-        reranked = reranking.rerank(store, query, wording, spelt.searched_for, found.matches)
-        found.matches = reranked.matches
+        is_barred = editorial.is_barred(store, query.lang, wording.words, found.spelt.words)
+        pins = editorial.pins_for(store, wording.words, found.spelt.words)
+        plan, results, spelt = nothing if is_barred else found
+        reranked = reranking.rerank(store, query, wording, spelt.searched_for, results.hits)
+        results.hits = reranked.matches
         if pins and (query.sort != "date" or is_barred):
-            editorial.put_first(found, pins, scope.narrowed(filters), wording, query.lang)
+            editorial.put_first(results, plan, pins, searcher.narrowed(filters), wording, query.lang)
 
         # Show one page of it.
         start = (query.page - 1) * query.size
-        page = found.matches[start : min(start + query.size, MAX_RESULTS)]
+        page = results.hits[start : min(start + query.size, MAX_RESULTS)]
         hits = hits_of(store, page)
         if query.why:
             why.explain(store, page, hits)
 
         # Offer ways to go on.
-        chosen_topics = [query.topic] if isinstance(query.topic, str) else query.topic or []
-        asked = [*spelt.words, *words.split(" ".join(chosen_topics))]
-        documents = [match.document for match in page]
-        related = related_topics(found.counts.get("topic", Counter()), found.total, documents, asked)
-        if len(related) < MAX_RELATED:
-            taken = words.split(" ".join(related))
-            related += own_words(documents, [hit["snippet"] for hit in hits], [*asked, *taken])
-        language = found.matches[0].document["analyser"] if found.matches else words.OTHER
-        offered = barred.allowed(store, [*related, *filter(None, [spelt.did_you_mean])], language)
+        further = related.related(results, page, hits, query, spelt.words)
+        language = results.hits[0].document["analyser"] if results.hits else words.OTHER
+        offered = barred.allowed(store, [*further, *filter(None, [spelt.did_you_mean])], language)
 
     return {
-        "total": found.total,
+        "total": results.total,
+        "total_is_exact": results.total_is_exact,
         "hits": hits,
         "answer": None if pins else reranked.answer,  # Nothing may stand above the editors' choice.
         "by_words_alone": reranked.by_words_alone,
         "notices": editorial.notices(pins),
         "barred": is_barred,
-        "related": [topic for topic in related if topic in offered][:MAX_RELATED],
-        "facets": facets.shown(found.counts, query, found.total, store.config),
+        "related": [topic for topic in further if topic in offered][: related.MAX_RELATED],
+        "facets": facets.shown(results.facets, query, results.total, store.config),
         "searched_for": spelt.searched_for,
         "did_you_mean": spelt.did_you_mean if spelt.did_you_mean in offered else None,
-        "relaxed": any(match.relaxed for match in found.matches),
-        "only_relaxed": bool(found.matches) and all(match.relaxed for match in found.matches),
+        "relaxed": any(match.relaxed for match in page),
+        "only_relaxed": bool(results.hits) and all(match.relaxed for match in results.hits),
         "page": query.page,
-        "pages": math.ceil(min(found.total, MAX_RESULTS) / query.size),
+        "pages": math.ceil(min(results.total, MAX_RESULTS) / query.size),
     }
 
 
@@ -115,6 +99,72 @@ def picture_of(store: Store, url: str, signed_in: bool = False) -> PictureRecord
     return pictures.choose(store, [document]).get(document["id"]) if document else None
 
 
+def topics(store: Store, lang: str | None = None, age: int | None = None, signed_in: bool = False) -> dict[str, int]:
+    """The topics of the editors' tree and the most used other ones, each with its number of results."""
+    chosen = request.filters(Query(lang=lang, age=age), store.config)
+    with reaching_mongo():
+        searcher = Searcher.public(store, signed_in).narrowed(chain(*chosen.values()))
+        return facets.all_topics(searcher.count_all, list(expansions(store).parents))
+
+
+class _Found(NamedTuple):
+    plan: Plan | None
+    results: Results
+    spelt: Spelling
+
+
+def _find(searcher: Searcher, query: Query, wording: Wording, filters: tuple[Condition, ...]) -> _Found:
+    """Find what was typed. Each further step is taken only if it is needed."""
+    spelt, languages = Spelling(query.q, wording.words), searcher.languages
+    plan = _plan(searcher, query, wording, spelt.words, filters)
+    results = searcher.find(plan)
+
+    # The index has documents in a language that no search has met before.
+    if plan.readings and searcher.languages != languages:
+        plan = _plan(searcher, query, wording, spelt.words, filters)
+        results = searcher.find(plan)
+
+    # No document has some word.
+    if query.spellcheck:
+        lang = language_code(query.lang) if query.lang and not filters else None  # No count may depend on a filter.
+        spelt = Speller(searcher, wording, plan, results.frequencies, lang).mend(query.q)
+    if spelt.words != wording.words:
+        plan = replace(_plan(searcher, query, wording, spelt.words, filters), frequencies=results.frequencies)
+        results = searcher.find(plan)
+
+    # No document has all words.
+    if not results.total and not plan.relaxed and plan.can_be_relaxed:
+        plan = replace(plan, relaxed="keywords", frequencies=results.frequencies)
+        results = searcher.find(plan)
+
+    # A word may be known in the index, but misspelt for what the filters admit.
+    if not results.total and filters and wording.loose_words and query.spellcheck:
+        found = _find(searcher.narrowed(filters), query, wording, ())
+        found.results.facets.clear()  # A further filter would start anew, so no count can be promised.
+        return found
+
+    # The quotes in a question may only cite a name.
+    if not results.total and wording.has_question_mark and (unquoted := wording.unquoted()) != wording:
+        return _find(searcher, query, unquoted, filters)
+    return _Found(plan, results, spelt)
+
+
+def _plan(
+    searcher: Searcher, query: Query, wording: Wording, searched: Sequence[str], filters: tuple[Condition, ...]
+) -> Plan:
+    plan = Planner(wording, expansions(searcher.store), searcher.languages).plan(searched)
+    by_date = query.sort == "date"  # The newest page with one word of a question is no answer to it.
+    return replace(
+        plan,
+        conditions=(*plan.conditions, *filters),
+        relaxed="question" if wording.is_question and not by_date and plan.can_be_relaxed else "",
+        facets=tuple(facets.counted_fields(searcher.store.config).values()),
+        by_date=by_date,
+        size=query.size,
+        end=min(max(query.page * query.size, reranking.CANDIDATES), MAX_RESULTS),
+    )
+
+
 def _shown_document(store: Store, url: str, signed_in: bool) -> SearchDocument | None:
     resolved = urls.resolve(url, keep_fragment=True)
     if not resolved:
@@ -124,25 +174,3 @@ def _shown_document(store: Store, url: str, signed_in: bool) -> SearchDocument |
         if document and Audience.of(store.config, signed_in).admits(document):
             return document
     return None
-
-
-def topics(store: Store, lang: str | None = None, age: int | None = None, signed_in: bool = False) -> dict[str, int]:
-    """The topics of the editors' tree and the most used other ones, each with its number of results."""
-    chosen = request.filters(Query(lang=lang, age=age), store.config)
-    with reaching_mongo():
-        scope = Searcher.public(store, signed_in).narrowed(chain(*chosen.values()))
-        return facets.all_topics(scope, list(expansions(store).parents))
-
-
-def _find(scope: Searcher, query: Query, wording: Wording, filters: tuple[Condition, ...]) -> tuple[MatchSet, Spelling]:
-    """Stem the words, mend those that no document has, and match."""
-    stemmer = QueryStemmer(scope, wording)
-    stemmed = stemmer.stem(wording.words)
-    spelt = Spelling(query.q, wording.words)
-    if query.spellcheck:
-        lang = language_code(query.lang) if query.lang and not filters else None  # No count may depend on a filter.
-        spelt = Speller(scope, stemmer, stemmed, wording, lang).mend(query.q)
-    if spelt.words != wording.words:
-        stemmed = stemmer.stem(spelt.words)
-    end = min(max(query.page * query.size, reranking.CANDIDATES), MAX_RESULTS)
-    return Matcher(scope, stemmed, wording, filters, query.sort == "date").find(end), spelt

@@ -4,17 +4,16 @@ kuhcrawl analyses words itself, so an engine only has to find whole terms, to fi
 Every failure is raised as `Unreachable`.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, Protocol
+from typing import Protocol
 
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search.conditions import Condition
+from kuhcrawl.search.plan import Plan, Results, Selected, Selection
+from kuhcrawl.search.sieve import Sieve
 
-MAX_QUERY_TERMS = 10
 MAX_FACET_VALUES = 40
 
 Wait = Callable[[], None]  # It returns once a write is searchable, and raises if the write has failed.
@@ -31,34 +30,12 @@ class IndexMissing(Unreachable):
 class Schema:
     """The fields of an index that are more than stored."""
 
-    searchable: tuple[str, ...]  # The first counts most, and so does an early term in a field.
+    searchable: tuple[str, ...]  # By their spelling. An early word in a field counts most.
     filterable: tuple[str, ...]
     sortable: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class EngineQuery:
-    """It asks for the documents that meet the conditions, and have each of the terms in one of the fields."""
-
-    terms: tuple[str, ...] = ()
-    last_term: Literal["whole", "prefix", "misspelt"] = "whole"  # A misspelt one may be one or two letters off.
-    fields: tuple[str, ...] = ("head", "body")
-    conditions: tuple[Condition, ...] = ()
-    sort: tuple[str, ...] = ()  # The highest value comes first. Without any, the engine's own ranking decides.
-    limit: int = 0
-    facets: tuple[str, ...] = ()  # Those that an older index lacks are left out of the result.
-    retrieve: tuple[str, ...] = ()  # The fields of each document, if not all are needed.
-
-
-@dataclass
-class EngineResult:
-    total: int = 0
-    documents: list[SearchDocument] = field(default_factory=list)
-    facets: dict[str, Counter[str]] = field(default_factory=dict)  # The MAX_FACET_VALUES commonest values of each.
-
-
 class Engine(Protocol):
-    knows_distances: bool  # It applies `Near` exactly. Else it lets more through.
     takes_many_writers: bool  # Small batches from several indexers cost it no more than large ones from one.
 
     def version(self) -> str: ...
@@ -69,8 +46,14 @@ class Engine(Protocol):
     def warnings(self, index: str) -> Iterable[str]:
         """What an operator should mend about this index, each as a sentence with its remedy."""
 
-    def search(self, queries: Sequence[tuple[str, EngineQuery]]) -> list[EngineResult]:
-        """Ask each query of its index, all in one round trip."""
+    def find(self, index: str, plan: Plan, sieve: Sieve) -> Results:
+        """Carry out a search. The sieve is there for the conditions that the engine cannot check by itself."""
+
+    def select(self, index: str, selections: Sequence[Selection]) -> list[Selected]:
+        """Answer side questions, such as those for suggestions and spellings, all in one request."""
+
+    def encode(self, document: SearchDocument) -> bytes:
+        """The JSON that `write` takes for a document."""
 
     def document(self, index: str, identifier: str) -> SearchDocument | None: ...
 

@@ -1,8 +1,10 @@
 """From keys to their search documents, and from there to an index."""
 
-import orjson
+from collections.abc import Iterator
 
+from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search import children
+from kuhcrawl.search.engines.connection import engine_of
 from kuhcrawl.search.engines.engine import Engine, Wait
 from kuhcrawl.search.index.merge import identifier, merge
 from kuhcrawl.search.text.vocabulary import Vocabulary
@@ -12,13 +14,15 @@ from kuhcrawl.store import facts as stored_facts
 Batch = dict[str, bytes | None]  # For each key, its search document as JSON, or None to remove it.
 
 
-def read(store: Store, keys: list[str], vocabulary: Vocabulary) -> Batch:
+def documents(store: Store, keys: list[str], vocabulary: Vocabulary) -> Iterator[tuple[str, SearchDocument | None]]:
     listed = children.word_filter(store)
-    batch: Batch = {}
     for facts in stored_facts.of_keys(store, keys):
-        document = merge(facts, vocabulary, store.config.fields, listed)
-        batch[facts.key] = orjson.dumps(document) if document else None
-    return batch
+        yield facts.key, merge(facts, vocabulary, store.config.fields, listed)
+
+
+def read(store: Store, keys: list[str], vocabulary: Vocabulary) -> Batch:
+    engine = engine_of(store)
+    return {key: engine.encode(found) if found else None for key, found in documents(store, keys, vocabulary)}
 
 
 def write(engine: Engine, index: str, batch: Batch) -> Wait:

@@ -4,17 +4,16 @@ The engine takes one batch at a time, and in a large index a crawl's batch takes
 """
 
 import threading
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import orjson
 from cachetools import LRUCache, TTLCache
 
 from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search.conditions import values_of
-from kuhcrawl.search.engines.engine import EngineQuery, EngineResult
 from kuhcrawl.search.index import batches
 from kuhcrawl.search.index.merge import identifier
+from kuhcrawl.search.plan import Match, Plan, Results, Selected, Selection, count_values
+from kuhcrawl.search.sieve import Sieve
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.store import Store, topics
 from kuhcrawl.store import changes as stored_changes
@@ -31,19 +30,23 @@ _lock = threading.Lock()
 
 @dataclass(frozen=True)
 class Fresh:
-    versions: tuple[Version, ...] = ()
+    """It answers as an engine would, but without forgiving typos."""
+
     documents: tuple[SearchDocument, ...] = ()
     overruled: frozenset[str] = frozenset()  # The engine's documents with these ids are out of date.
 
-    def search(self, query: EngineQuery) -> EngineResult:
-        """Answer as an engine would, but without forgiving typos."""
-        found = [document for document in self.documents if _matches(document, query)]
-        found.sort(key=lambda document: [values_of(document, name) for name in (*query.sort, "arrived")], reverse=True)
-        facets = {
-            name: Counter(str(value) for document in found for value in values_of(document, name))
-            for name in query.facets
-        }
-        return EngineResult(len(found), found[: query.limit], facets)
+    def find(self, index: str, plan: Plan, sieve: Sieve) -> Results:
+        found = sieve.sift(self.documents, plan.matching)
+        frequencies = plan.counted(self.select(index, list(plan.uncounted.values())))
+        return Results(len(found), True, list(map(Match, found)), count_values(found, plan.facets), frequencies)
+
+    def select(self, index: str, selections: Sequence[Selection]) -> list[Selected]:
+        answers = []
+        for selection in selections:
+            found = [document for document in self.documents if _is_selected(document, selection)]
+            found.sort(key=lambda document: document.get("arrived", 0), reverse=True)
+            answers.append(Selected(len(found), found[: selection.limit], count_values(found, selection.facets)))
+        return answers
 
 
 def load(store: Store) -> Fresh:
@@ -59,17 +62,17 @@ def load(store: Store) -> Fresh:
             _quiet[store] = True
         known = {version: _analysed[version] for version in versions if version in _analysed}
     if missing := [key for key, token in versions if (key, token) not in known]:
-        batch = batches.read(store, missing, Vocabulary(topics.expansions(store)))
-        known |= {(key, tokens[key]): orjson.loads(encoded) if encoded else None for key, encoded in batch.items()}
+        documents = batches.documents(store, missing, Vocabulary(topics.expansions(store)))
+        known |= {(key, tokens[key]): document for key, document in documents}
         with _lock:
             _analysed.update(known)
-    return Fresh(versions, tuple(filter(None, known.values())), frozenset(map(identifier, tokens)))
+    return Fresh(tuple(filter(None, known.values())), frozenset(map(identifier, tokens)))
 
 
-def _matches(document: SearchDocument, query: EngineQuery) -> bool:
-    wanted = [f";{term};" for term in query.terms]
-    if query.last_term == "prefix":
-        wanted[-1] = f";{query.terms[-1]}"
-    present = ";" + "".join(str(document.get(name, "")) for name in query.fields)
-    has_terms = all(term in present for term in wanted)
-    return has_terms and all(condition.admits(document) for condition in query.conditions)
+def _is_selected(document: SearchDocument, selection: Selection) -> bool:
+    if spelt := selection.spelt:
+        present = ";" + "".join(str(document.get(name)) for name in spelt.fields)
+        wanted = [*(f";{word};" for word in spelt.words[:-1]), f";{spelt.words[-1]}"]
+        if not all(word in present for word in wanted):
+            return False
+    return all(condition.admits(document) for condition in selection.conditions)

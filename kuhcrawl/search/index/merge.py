@@ -18,7 +18,7 @@ from kuhcrawl.search.audience import PRIVATE
 from kuhcrawl.search.children import WordFilter
 from kuhcrawl.search.conditions import labels
 from kuhcrawl.search.filters import site_labels
-from kuhcrawl.search.index import names, partner_entries
+from kuhcrawl.search.index import marks, names, partner_entries
 from kuhcrawl.search.standing import Fact, Standing, standing
 from kuhcrawl.search.text import terms, words
 from kuhcrawl.search.text.vocabulary import Vocabulary
@@ -68,6 +68,9 @@ def merge(
         described["inlinks"] = names.inlinks(facts, found)
     else:  # A page must not be lost by being listed, so its own title still finds it.
         content.names = [((fact.get("title") or "")[:MAX_TITLE], names.OWN_LINK) for fact in ranked.crawled]
+    page = facts.page if "text_in" in described and facts.page in crawled else None
+    content.headings = names.headings_of(page)
+    content.marks = marks.marks_of(described, page)
     if listings:  # Without a language, every choice of one would hide the listing.
         described.setdefault("language", content.language)
     described["prior"] = round(500 * ranking.standing(described, facts.linked_by))

@@ -1,6 +1,5 @@
 """What else a page is called: by its headings, its address, and the links that lead to it. Each text has a weight."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from urllib.parse import unquote, urlsplit
@@ -8,14 +7,15 @@ from urllib.parse import unquote, urlsplit
 from kuhcrawl import urls
 from kuhcrawl.model.extracted import Section
 from kuhcrawl.model.links import LinkText
+from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.search.standing import Standing
-from kuhcrawl.search.text import terms, words
+from kuhcrawl.search.text import definitions, terms, words
 from kuhcrawl.store.facts import Facts
 
 # A word in the body weighs about 1, and one in the title 2.6.
 HOST, DEFINED, OWN_LINK, HEADING, PATH = 3.4, 2.4, 1.6, 1.3, 0.9
 FOREIGN_LINK = (0.25, 1.2, 2.0)  # By the number of sites that use the word. One alone cannot lift a page.
-MAX_SECTIONS, MAX_PATH_WORDS = 2000, 12
+MAX_PATH_WORDS = 12
 _NO_NAMES = frozenset(("html", "htm", "php", "asp", "aspx", "jsp", "index", "default", "pdf", "www"))
 
 Names = list[tuple[str, float]]
@@ -26,6 +26,12 @@ def names_of(facts: Facts, found: Standing, url: str, language: str) -> Names:
     own_texts = " ".join(text["text"] for text in own)
     names = [*_of_address(url), (own_texts, OWN_LINK), *_of_foreign_links(foreign, language)]
     return [*names, *_of_sections(facts.page.get("sections", []))] if facts.page else names
+
+
+def headings_of(page: PageRecord | None) -> list[str]:
+    """Its headings, or in their place the names that they define."""
+    sections = page.get("sections", ()) if page else ()
+    return [text for section in sections for text in definitions.defined_by(section) or [section["title"]]]
 
 
 def inlinks(facts: Facts, found: Standing) -> int:
@@ -58,14 +64,12 @@ def _is_front_page(url: str) -> bool:
 
 
 def _of_sections(sections: Sequence[Section]) -> Names:
-    """An anchor that ends in a word of its heading is a name that the page defines, such as `os.path.join`."""
+    """The heading of a definition is mostly its signature, whose words say little."""
     headings, defined = [], []
-    for section in sections[:MAX_SECTIONS]:
-        anchor = section["anchor"] or ""
-        if re.fullmatch(r"[\w.]+", anchor) and anchor.rpartition(".")[2] in section["title"]:
-            defined.append(words.joined(anchor.lower()))
-        else:
-            headings.append(section["title"])
+    for section in sections:
+        found = definitions.defined_by(section)
+        defined += [words.joined(name.lower()) for name in found]
+        headings += [] if found and "-" not in (section["anchor"] or "") else [section["title"]]
     return [(" ".join(defined), DEFINED), (" ".join(headings), HEADING)]
 
 

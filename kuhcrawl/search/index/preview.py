@@ -3,7 +3,6 @@
 from collections import defaultdict
 from datetime import timedelta
 
-import orjson
 from xxhash import xxh3_64_hexdigest
 
 from kuhcrawl.clock import now
@@ -43,11 +42,11 @@ def _changed_documents(store: Store, source: str | None) -> tuple[list[str], lis
     keys = sorted({*added_by_key, *stored_facts.listed_keys(store, going)})
     replaced = {*going, *(listing.get("_id") for listing in added)}
     vocabulary = Vocabulary(topics.expansions(store))
-    found = []
+    engine, found = engine_of(store), []
     for start in range(0, len(keys), 1000):
         some = keys[start : start + 1000]
         arriving = [listing for key in some for listing in added_by_key[key]]
         for facts in stored_facts.of_keys(store, some, arriving, replaced):
             if document := merge(facts, vocabulary, store.config.fields):
-                found.append(orjson.dumps(document))
+                found.append(engine.encode(document))
     return keys, found

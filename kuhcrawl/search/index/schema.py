@@ -13,7 +13,7 @@ from kuhcrawl.search.filters import FILTERS, own_filters
 from kuhcrawl.search.text import words
 from kuhcrawl.store import Store, index
 
-ANALYSIS = 7  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
+ANALYSIS = 8  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
 SCOPE_FIELDS = ("analyser", "approved", "held")  # Queries filter by these too, though no searcher chooses them.
 
 
@@ -22,7 +22,7 @@ def schema_of(config: Config) -> Schema:
     for row in (*FILTERS, *own_filters(config.fields)):
         filterable |= {row.field, row.counted or row.field}
     return Schema(
-        searchable=("head", "body", "muted", "typed", "sounds"),
+        searchable=("typed", "telling", "sounds"),
         filterable=tuple(sorted(filterable)),
         sortable=("date", "prior", "arrived"),
     )

@@ -1,32 +1,23 @@
 """The number of results that each value of a filter would give."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable
 
 from kuhcrawl.config import Config
-from kuhcrawl.model.search import Facets, SearchDocument
-from kuhcrawl.search.conditions import OneOf, label, values_of
-from kuhcrawl.search.engines.engine import MAX_FACET_VALUES, EngineQuery
+from kuhcrawl.model.search import Facets
+from kuhcrawl.search.conditions import OneOf, label
+from kuhcrawl.search.engines.engine import MAX_FACET_VALUES
 from kuhcrawl.search.filters import FILTERS, OWN_FIELD, own_filters
+from kuhcrawl.search.plan import Counts, Selected, Selection
 from kuhcrawl.search.request import Query
-from kuhcrawl.search.scope import Searcher
 
 MAX_TREE_TOPICS = 1000  # So many topics of the editors' tree are counted one by one.
-
-Counts = dict[str, Counter[str]]  # For each counted field, the documents that have each value.
 
 
 def counted_fields(config: Config) -> dict[str, str]:
     """The field of the search document that each facet counts."""
     rows = (*FILTERS, *own_filters(config.fields))
     return {row.facet: row.counted or row.field for row in rows if row.facet}
-
-
-def add(counts: Counts, documents: Iterable[SearchDocument]) -> None:
-    """Count documents that the engine has not counted."""
-    for document in documents:
-        for field, counter in counts.items():
-            counter.update(map(str, values_of(document, field)))
 
 
 def shown(counts: Counts, query: Query, total: int, config: Config) -> Facets:
@@ -40,20 +31,20 @@ def shown(counts: Counts, query: Query, total: int, config: Config) -> Facets:
     return facets
 
 
-def all_topics(scope: Searcher, tree: list[str]) -> dict[str, int]:
+def all_topics(count: Callable[..., list[Selected]], tree: list[str]) -> dict[str, int]:
     """The engine names only the commonest topics, so each of the tree is asked for by itself."""
     tree = [label(topic) for topic in tree[:MAX_TREE_TOPICS]]
-    each = [EngineQuery(conditions=(OneOf("topic", (topic,)),)) for topic in tree]
-    commonest, *results = scope.count_all(EngineQuery(facets=("topic",)), *each)
+    each = [Selection(conditions=(OneOf("topic", (topic,)),)) for topic in tree]
+    commonest, *results = count(Selection(facets=("topic",)), *each)
     counts = Counter({topic: result.total for topic, result in zip(tree, results, strict=True) if result.total})
     placed = set(map(str.lower, counts))
     others = _merged(commonest.facets.get("topic", Counter()))
-    counts.update({topic: count for topic, count in others.items() if topic.lower() not in placed})
+    counts.update({topic: total for topic, total in others.items() if topic.lower() not in placed})
     return dict(counts.most_common())
 
 
 def _single_choices(query: Query) -> dict[str, str]:
-    chosen = {"source": query.source, "type": query.type, "mediatype": query.mediatype}
+    chosen = {"collection": query.collection, "source": query.source, "type": query.type, "mediatype": query.mediatype}
     chosen |= {OWN_FIELD + name: value for name, value in query.fields.items()}
     return {name: value for name, value in chosen.items() if value}
 

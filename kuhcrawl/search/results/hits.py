@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from kuhcrawl.model.search import Hit, HitSection
 from kuhcrawl.policy.quoting import Quotable, first_words
 from kuhcrawl.search import pictures
-from kuhcrawl.search.ranking import Match
+from kuhcrawl.search.plan import Match
 from kuhcrawl.search.results import sections, snippets
 from kuhcrawl.search.text import words
 from kuhcrawl.store import Store
@@ -41,7 +41,7 @@ def excerpts_of(store: Store, matches: Sequence[Match]) -> list[Excerpt]:
 def _excerpt(match: Match, stored: StoredText, allowed: Quotable) -> Excerpt:
     number = None
     if allowed.text.endswith(stored.text):  # Otherwise parts of the text must not be shown, and the offsets are off.
-        number = sections.best(match.document, stored.text, stored.sections, list(filter(None, match.found)))
+        number = sections.best(match.document, stored.text, stored.sections, match.found)
     if number is None:
         return Excerpt(allowed.text, allowed.max_chars)
     link = sections.link(match.document["url"], stored.sections[number])
@@ -80,5 +80,5 @@ def _hit(store: Store, match: Match, excerpt: Excerpt, has_picture: bool) -> Hit
 
 
 def found_words(match: Match) -> list[str]:
-    found = [word for variant in match.found if variant for word in variant.words]
+    found = [word for variant in match.found for word in variant.words]
     return [word for word in found if word not in words.stop_words(match.document["analyser"])] or found

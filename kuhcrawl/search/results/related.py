@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
-from kuhcrawl.model.search import SearchDocument
+from kuhcrawl.model.search import Hit, SearchDocument
+from kuhcrawl.search.plan import Match, Results
+from kuhcrawl.search.request import Query
 from kuhcrawl.search.text import dictionary, stems, terms, words
 
 MAX_RELATED = 8
@@ -14,11 +16,21 @@ TITLE_BONUS = 2
 MAX_WEIGHED = 30  # So many of the results' own words are looked up in all the results of the page.
 
 
-def related_topics(topics: Counter[str], total: int, page: Sequence[SearchDocument], asked: Sequence[str]) -> list[str]:
-    """Tags that occur together with what was asked, most of all on this page, and then in the whole match set.
+def related(results: Results, page: list[Match], hits: list[Hit], query: Query, searched: list[str]) -> list[str]:
+    """Tags, and if they are too few, words of the results. There are more than MAX_RELATED, as some may be barred."""
+    chosen = [query.topic] if isinstance(query.topic, str) else query.topic or []
+    asked = [*searched, *words.split(" ".join(chosen))]
+    documents = [match.document for match in page]
+    # The whole match set of a question is wide, and its tags say little.
+    counted = Counter[str]() if any(match.relaxed for match in results.hits) else results.facets.get("topic", Counter())
+    found = _tags(counted, results.total, documents, asked)
+    if len(found) < MAX_RELATED:
+        found += _own_words(documents, [hit["snippet"] for hit in hits], [*asked, *words.split(" ".join(found))])
+    return found
 
-    There are more than MAX_RELATED, because some may be barred.
-    """
+
+def _tags(topics: Counter[str], total: int, page: Sequence[SearchDocument], asked: Sequence[str]) -> list[str]:
+    """Tags that occur together with what was asked, most of all on this page, and then in the whole match set."""
     scores = {topic: count / total for topic, count in topics.items()}
     distinct = {(document["title"], document["description"]): document for document in page}
     for document in distinct.values():
@@ -33,7 +45,7 @@ def related_topics(topics: Counter[str], total: int, page: Sequence[SearchDocume
     return list(best.values())
 
 
-def own_words(page: Sequence[SearchDocument], snippets: Sequence[str], asked: Sequence[str]) -> list[str]:
+def _own_words(page: Sequence[SearchDocument], snippets: Sequence[str], asked: Sequence[str]) -> list[str]:
     """For results without tags: the telling words of their titles and snippets that several of them share."""
     untagged = [
         pair for pair in zip(page, snippets, strict=True) if not pair[0].get("topic") and not pair[0].get("tags")
@@ -52,7 +64,7 @@ def own_words(page: Sequence[SearchDocument], snippets: Sequence[str], asked: Se
                 spellings.setdefault(term, word)
                 scores[term] += TITLE_BONUS if term in document["subject"].split() else 1
     weighed = [term for term, _ in scores.most_common(MAX_WEIGHED)]
-    sharing = Counter(term for document in page for term in terms.present(document, weighed))
+    sharing = Counter(term for document in page for term in weighed if terms.weight(document, term))
     # A word that every result has would narrow nothing, and one that a single result has is no topic.
     ranked = sorted(
         weighed, key=lambda term: (1 < sharing[term] < len(page), scores[term] + sharing[term]), reverse=True

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from kuhcrawl.model.search import Quotation
-from kuhcrawl.search.ranking import Match
-from kuhcrawl.search.request import Query, Wording
+from kuhcrawl.search.plan import Match
+from kuhcrawl.search.request import Query
 from kuhcrawl.search.rerank import loading
 from kuhcrawl.search.rerank.loading import Score
 from kuhcrawl.search.results import passages, snippets
 from kuhcrawl.search.results.hits import Excerpt, excerpts_of, found_words
+from kuhcrawl.search.wording import Wording
 from kuhcrawl.store import Store
 
 CANDIDATES = 10
@@ -27,7 +28,7 @@ class Reranked:
 
 def rerank(store: Store, query: Query, wording: Wording, question: str, matches: list[Match]) -> Reranked:
     """`question` is the query with its spelling mended. The model does not help with a few keywords."""
-    is_wanted = store.config.rerank and wording.is_sentence and query.sort != "date"
+    is_wanted = store.config.rerank and wording.is_question and query.sort != "date"
     if not (is_wanted and matches and (query.page - 1) * query.size < CANDIDATES):
         return Reranked(matches)
     with loading.borrow(store.config) as score:
@@ -81,7 +82,7 @@ def _answer(score: Score, question: str, match: Match, excerpt: Excerpt, sentenc
 
 def _title_asks_it(match: Match) -> bool:
     """Whether the title has all words of the question. With only one or two, it merely names the subject."""
-    terms = {term for variant in match.found if variant for term in variant.terms}
+    terms = {term for variant in match.found for term in variant.terms}
     return not match.relaxed and len(terms) > 2 and terms <= set(match.document["subject"].split())
 
 

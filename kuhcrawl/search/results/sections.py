@@ -1,29 +1,30 @@
 """The section of a page that a query has matched."""
 
-import math
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from urllib.parse import quote
 
 from kuhcrawl.model.extracted import Section
 from kuhcrawl.model.search import HitSection, SearchDocument
-from kuhcrawl.search.ranking import Variant
+from kuhcrawl.search.plan import Variant
 from kuhcrawl.search.results import snippets
-from kuhcrawl.search.text import terms, words
+from kuhcrawl.search.text import definitions, stems, terms, words
 
 HEADING = 1.5  # A word in a section's heading counts so much more than one in its text.
 MAX_TITLE = 200
 
 
-def best(document: SearchDocument, text: str, sections: Sequence[Section], found: Sequence[Variant]) -> int | None:
+def best(
+    document: SearchDocument, text: str, sections: Sequence[Section], found: Mapping[Variant, float]
+) -> int | None:
     """The number of the section that fits best. It is None where the page as a whole is the answer."""
     if len(sections) < 2 or not found:
         return None
-    if len(found) == 1 and (defining := _defining(sections, "".join(found[0].words))) is not None:
+    if len(found) == 1 and (defining := _defining(sections, *found)) is not None:
         return defining
-    weights = {term: 1 / math.log(2 + variant.count) for variant in found for term in variant.terms}
-    said = {term: word for variant in found for term, word in zip(variant.terms, variant.words, strict=True)}
+    said = {stems.term(word, document["analyser"]): word for variant in found for word in variant.words}
+    weights = {stems.term(word, document["analyser"]): found[variant] for variant in found for word in variant.words}
     in_texts = _terms_in_texts(text, sections, said, document["analyser"])
     in_title = sum(weight for term, weight in weights.items() if term in document["subject"].split())
     scores = []
@@ -50,8 +51,15 @@ def link(url: str, section: Section) -> HitSection:
     return {"title": title, "url": f"{url}#{quote(anchor, safe='=/:@!$&+,;')}" if has_own_address else url}
 
 
-def _defining(sections: Sequence[Section], name: str) -> int | None:
-    """The section whose anchor is this name, or else the first whose anchor ends in it."""
+def _defining(sections: Sequence[Section], variant: Variant) -> int | None:
+    """The section that defines just this name. Else that whose anchor is the name, or the first that ends in it."""
+    kind, _, typed = variant.terms[0].partition(":")
+    if kind == "defines":
+        names = {number: definitions.defined_by(section) for number, section in enumerate(sections)
+                 if (section["anchor"] or "").endswith(typed)}  # fmt: skip
+        if defining := [number for number in names if typed in names[number]]:
+            return min(defining, key=lambda number: names[number].index(typed))
+    name = "".join(variant.words)
     ending = None
     for number, section in enumerate(sections):
         anchor = (section["anchor"] or "").lower()

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from kuhcrawl.model.search import Hit, Why
 from kuhcrawl.search import ranking
-from kuhcrawl.search.ranking import Match
+from kuhcrawl.search.plan import Match
+from kuhcrawl.search.text import terms
 from kuhcrawl.store import Store, facts
 
 
@@ -25,12 +26,14 @@ def _why(match: Match, linked_by: int) -> Why:
     standing = ranking.standing(document, linked_by, time.time())
     factors = {"editors": boost, "partner": alone / boost, "links": linked / alone, "freshness": standing / linked}
 
-    head = set(document["head"].split(";"))
-    variants = [variant for variant in match.found if variant]
+    in_title = {
+        " ".join(variant.words): min(terms.level(document, term) for term in variant.terms) >= terms.Level.NAMED
+        for variant in match.found
+    }
     return Why(
         score=round(match.score * standing, 2),
         text=round(match.score, 2),
         factors={name: round(factor, 2) for name, factor in factors.items() if round(factor, 2) != 1},
-        in_title=[" ".join(variant.words) for variant in variants if head.issuperset(variant.terms)],
-        in_text=[" ".join(variant.words) for variant in variants if not head.issuperset(variant.terms)],
+        in_title=[said for said in in_title if in_title[said]],
+        in_text=[said for said in in_title if not in_title[said]],
     )

@@ -14,7 +14,8 @@ SHORT_PART_RARITY = 570  # Rarer strings of three letters are mostly abbreviatio
 CLEAR_LEAD = 200  # A sentence is a hundred times as likely in one language as in another.
 UNKNOWN = 750  # The rarity of a word that occurs less than once in a million.
 _SILENT = {
-    "en": {"igh": "i", "^kn": "n", "^wr": "r", "mb$": "m", "e[ea]": "i", "oo": "u", "tion": "shun", "c(?=[eiy])": "s"}
+    "en": {"igh": "i", "^kn": "n", "^wr": "r", "mb$": "m", "e[ea]": "i", "oo": "u", "tion": "shun", "c(?=[eiy])": "s"},
+    "de": {"(?<=...)er(?![aeiouäöür])": "a", "(?<=[bkmp])ju": "u"},
 }
 
 Table = TypeVar("Table")

@@ -1,30 +1,57 @@
-"""The searchable fields of a document: its distinct terms, each with a weight and the form in which it stands.
+"""The fields by which a document is found: its distinct terms, each with a weight and the form in which it stands.
 
-Each term is written once, before a semicolon. The engine then stores no word pairs, which are most of a usual index.
-The terms stand in the order of their weights, so that its ranking by position brings good candidates first.
+A term is stored as a number: 40 bits of its hash, and three for its `Level`. Meilisearch can join and negate only
+filters, and it takes in numbers much faster than labels.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import lru_cache
-from itertools import accumulate, repeat
+from heapq import nlargest
+from itertools import repeat
+from typing import Literal, NamedTuple
 from zlib import crc32
+
+from xxhash import xxh3_64_intdigest
 
 from kuhcrawl.model import LANGUAGES
 from kuhcrawl.model.search import TermFields
-from kuhcrawl.search.text import dictionary, pairs, stems, words
+from kuhcrawl.search.text import dictionary, phrases, stems, words
 
-MAX_TERMS = 8000  # A semicolon takes 8 of the 65,536 positions in a field.
-MAX_TITLE_WORDS = 60
-MAX_REMEMBERED_WORDS = 400_000  # About 80 MB
-K1, B, USUAL_WORDS, FEWEST_WORDS = 1.2, 0.85, 150, 30  # BM25, with a fixed mean length so that weights never age.
-TITLE, KEYWORD = 2.6, 2.2  # A word in the body weighs about 1, and always less than K1 + 1.
-PART, BROADER = 0.4, 0.25  # A part of a compound and a broader term count for so much of an occurrence.
+MAX_REMEMBERED_WORDS = 400_000  # About 100 MB
+TELLING_WORDS = 24  # A text offers its rare words to suggestions and spellings, and so many of its common ones.
+MAX_TELLING_WORDS = 8000  # Meilisearch searches no more in one field.
+
+# BM25, with a fixed mean length so that weights never age.
+K1 = 1.2
+B = 0.85
+USUAL_WORDS = 150
+FEWEST_WORDS = 30
+
+# A word in the body weighs about 1, and always less than K1 + 1.
+TITLE = 2.6
+KEYWORD = 2.2
+STRESSED = 1.2
+PART = 0.4  # A part of a compound counts for so much of an occurrence.
+BROADER = 0.25  # And so does a broader term.
+
 STEPS = 18  # A weight is stored in steps of 1/STEPS.
-MANY_FORMS, NO_FORM = "!", " "
+MANY_FORMS = "!"
+NO_FORM = " "
 _ZERO = ord("#")  # Small numbers are stored as letters, from this one on.
+
+
+class Level(IntEnum):
+    """Roughly how much a term says about a document. A filter can ask for at least one of these."""
+
+    MUTED = 0  # A listing has the word but excludes it. It never finds the listing, but does not lose it either.
+    MENTIONED = 1
+    STRESSED = 2
+    NAMED = 3  # It is a keyword, or weighs as much.
+    TITLE = 4
 
 
 @dataclass
@@ -38,6 +65,23 @@ class Content:
     implied: Iterable[str] = ()  # The terms that are broader than its own.
     excluded: frozenset[str] = frozenset()  # The terms by which it must not be found.
     names: list[tuple[str, float]] = field(default_factory=list)  # What else it is called, each text with its weight.
+    headings: list[str] = field(default_factory=list)  # With the names that it defines.
+    marks: dict[str, float] = field(default_factory=dict)  # Each `mark` with its weight.
+
+
+def mark(kind: Literal["id", "link", "author", "defines", "stops", "excludes"], value: str) -> str:
+    """A term that is no word, but says something else about a document. It always has the highest level."""
+    return f"{kind}:{value}"
+
+
+def is_mark(term: str) -> bool:
+    return ":" in term
+
+
+@lru_cache(maxsize=100_000)
+def code(term: str) -> int:
+    """The number of a term at the lowest level."""
+    return xxh3_64_intdigest(term.encode(errors="replace")) >> 24 << 3
 
 
 @lru_cache(maxsize=4096)
@@ -53,20 +97,29 @@ def form(word: str) -> str:
     return chr(_ZERO + crc32(words.fold(word).encode()) % 92)
 
 
-class _Analysed(dict[str, tuple[str, str, tuple[str, ...]]]):
-    """For each word of a language, its term, its form and the terms of its parts. A stop word has the empty term."""
+class _Word(NamedTuple):
+    term: str  # It is empty for a stop word.
+    form: str
+    parts: tuple[str, ...]  # The terms of the words in a compound.
+    rarity: int  # It is 0 for what nobody would want suggested.
+
+
+class _Analysed(dict[str, _Word]):
+    """The words of a language that were seen so far."""
 
     def __init__(self, language: str) -> None:
         self.language = language
 
-    def __missing__(self, word: str) -> tuple[str, str, tuple[str, ...]]:
+    def __missing__(self, word: str) -> _Word:
         if len(self) % 1000 == 999 and sum(map(len, _analysed.values())) > MAX_REMEMBERED_WORDS:
             max(_analysed.values(), key=len).clear()
         term = "" if word in words.stop_words(self.language) else stems.term(word, self.language)
         parts = tuple(stems.term(part, self.language) for part in dictionary.parts(word, self.language))
         if term in parts or not term:
             parts = ()
-        found = self[word] = word if term == word else term, form(word), parts  # Equal strings share their memory.
+        rarity = dictionary.rarity(word, self.language) if term and len(word) > 3 and word.isalpha() else 0
+        # Equal strings share their memory.
+        found = self[word] = _Word(word if term == word else term, form(word), parts, rarity)
         return found
 
 
@@ -74,65 +127,57 @@ _analysed = {language: _Analysed(language) for language in (*LANGUAGES, words.OT
 
 
 def fields(content: Content) -> TermFields:
-    """`head` has the terms of title and keywords, `body` the rest. The other fields describe the two, joined."""
-    title = words.split(content.title)[:MAX_TITLE_WORDS]
-    keywords = words.split(" ".join(content.keywords))
-    counts, forms, length = _count(content)
+    counted, joined = words.count(content.body)
+    counts, forms, length = _count(content, counted, joined)
+    passages = [content.title, *content.keywords, content.body]
+    tokens = phrases.tokens(" ".join(passages))
+
     norm = K1 * (1 - B + B * max(length, FEWEST_WORDS) / USUAL_WORDS)
+    weights = {term: count * (K1 + 1) / (count + norm) for term, count in counts.items()}
+    for term, bonus in _bonuses(content, forms).items():
+        in_body = weights.get(term, 0)
+        weights[term] = max(bonus + 0.6 * in_body, in_body)
+    levels = {term: 1 + (weight >= STRESSED) + (weight >= KEYWORD) for term, weight in weights.items()}
+    title = _title_words(content)
+    levels |= {stems.term(word, content.language): Level.TITLE for word in title}
+    muted = sorted(content.excluded.intersection(weights))
+    levels |= dict.fromkeys(muted, Level.MUTED)
+    marks = _marks(content, tokens)
+    weights |= marks
+    forms |= dict.fromkeys(marks, MANY_FORMS)
+    levels |= dict.fromkeys(marks, Level.TITLE)
 
-    def bm25(count: float) -> float:
-        return count * (K1 + 1) / (count + norm)
-
-    head = _bonuses(content, forms)
-    for term, bonus in head.items():
-        in_body = bm25(counts.pop(term, 0))
-        head[term] = max(bonus + 0.6 * in_body, in_body)
-    muted = [term for term in sorted(content.excluded) if head.pop(term, 0) + counts.pop(term, 0)]
-    first = sorted(head, key=head.__getitem__, reverse=True)
-    rest = sorted(counts, key=counts.__getitem__, reverse=True)[:MAX_TERMS]
-    runs = [(head[term], 1) for term in first]
-    runs += [(bm25(count), size) for count, size in Counter(map(counts.__getitem__, rest)).items()]
+    in_order = sorted(weights, key=code)
     subject = [term for term in terms_of(content.title, content.language) if term not in content.excluded]
     return {
         "analyser": content.language,
-        "head": _joined(first),
-        "body": _joined(rest),
-        "weights": "".join(chr(_ZERO + int(weight * STEPS) + 1) for weight, _ in runs),
-        "ends": "".join(chr(_ZERO + end) for end in accumulate(size for _, size in runs)),  # Of each weight's run.
-        "forms": "".join(map(forms.get, first + rest, repeat(NO_FORM))),
+        "terms": [code(term) + levels[term] for term in in_order],
+        "weights": "".join([chr(_ZERO + int(weights[term] * STEPS) + 1) for term in in_order]),
+        "forms": "".join(map(forms.get, in_order, repeat(NO_FORM))),
         "subject": " ".join(subject),
-        "pairs": pairs.signature(" ".join([content.title, *content.keywords, content.body])),
         "muted": _joined(muted),
-        "excluded": _joined(sorted(content.excluded)),
-        "typed": _joined(dict.fromkeys(map(words.plain, title + keywords))),
-        "sounds": _joined(dict.fromkeys(words.sound(term) for term in subject if term.isalpha())),
+        "pairs": phrases.signature(tokens),
+        "brevity": -round(length),
+        "title_brevity": -len(subject),
+        "typed": _joined(map(words.plain, [*title, *words.split(" ".join(content.keywords))])),
+        "telling": _joined(map(words.plain, _telling_words(content, counted))),
+        "sounds": _joined(words.sound(term) for term in subject if term.isalpha()),
+        "analysis": {"passages": passages, "counts": counts, "levels": levels},
     }
 
 
-def weight(document: TermFields, term: str) -> float:
-    """How much a term says about an indexed document. It is 0 if the document lacks the term."""
+def level(document: TermFields, term: str) -> int:
+    """The `Level` of a term in a document, or -1 if the document lacks it."""
     place = _place(document, term)
-    if place < 0:
+    return document["terms"][place] - code(term) if place >= 0 else -1
+
+
+def weight(document: TermFields, term: str) -> float:
+    """How much a term says about a document. It is 0 if the document lacks the term, or has muted it."""
+    place = _place(document, term)
+    if place < 0 or document["terms"][place] == code(term):
         return 0.0
-    run = bisect_right(document["ends"], chr(_ZERO + place))
-    return (ord(document["weights"][run]) - _ZERO) / STEPS
-
-
-def with_weights(document: TermFields) -> tuple[str, str]:
-    """`head` and `body` with each term's weight in steps, like `igel|47;roll|12;`, for an engine that ranks by it."""
-    found = (document["head"] + document["body"]).split(";")
-    weighted: list[str] = []
-    for letter, end in zip(document["weights"], document["ends"], strict=True):
-        suffix = f"|{ord(letter) - _ZERO};"
-        weighted += [term + suffix for term in found[len(weighted) : ord(end) - _ZERO]]
-    in_head = document["head"].count(";")
-    return "".join(weighted[:in_head]), "".join(weighted[in_head:])
-
-
-def present(document: TermFields, wanted: Iterable[str]) -> list[str]:
-    """Those of these terms that an indexed document has."""
-    joined = f";{document['head']}{document['body']}"
-    return [term for term in wanted if f";{term};" in joined]
+    return (ord(document["weights"][place]) - _ZERO) / STEPS
 
 
 def has_form(document: TermFields, term: str, word: str) -> bool:
@@ -140,39 +185,35 @@ def has_form(document: TermFields, term: str, word: str) -> bool:
     return document["forms"][_place(document, term)] in (form(word), MANY_FORMS)
 
 
-def excludes(document: TermFields, term: str) -> bool:
-    """Whether a listing must not be found by this term, and so neither by a word with the same meaning."""
-    return f";{term};" in f";{document.get('excluded', '')}"
-
-
 def _place(document: TermFields, term: str) -> int:
-    joined = f";{document['head']}{document['body']}"
-    found = joined.find(f";{term};")
-    return joined.count(";", 0, found) if found >= 0 else -1
+    numbers, lowest = document["terms"], code(term)
+    place = bisect_left(numbers, lowest)
+    return place if place < len(numbers) and numbers[place] <= lowest + Level.TITLE else -1
 
 
-def _count(content: Content) -> tuple[dict[str, float], dict[str, str], float]:
+def _count(
+    content: Content, counted: Counter[str], joined: Counter[str]
+) -> tuple[dict[str, float], dict[str, str], float]:
     """Of the body: how often each term occurs, its form, and the number of words."""
     analysed = _analysed[content.language]
-    counted, joined = words.count(content.body)
     counts: dict[str, float] = {}
     forms: dict[str, str] = {}
     for word, count in counted.items():
-        term, code, parts = analysed[word]
+        term, letter, parts, _ = analysed[word]
         if term in counts:
             counts[term] += count
-            forms[term] = code if forms.get(term, code) == code else MANY_FORMS
+            forms[term] = letter if forms.get(term, letter) == letter else MANY_FORMS
         else:
-            counts[term], forms[term] = count, code
+            counts[term], forms[term] = count, letter
         if parts and term not in content.excluded:
             for part in parts:
                 counts[part] = counts.get(part, 0) + count * PART
     length = counted.total() - counts.pop("", 0)
     for word, count in joined.items():
-        term, code, _ = analysed[word]
+        term, letter, _, _ = analysed[word]
         if term:
             counts[term] = counts.get(term, 0) + count
-            forms[term] = code if forms.get(term, code) == code else MANY_FORMS
+            forms[term] = letter if forms.get(term, letter) == letter else MANY_FORMS
     for term in content.implied:
         counts.setdefault(term, BROADER)
     return counts, forms, length
@@ -184,17 +225,46 @@ def _bonuses(content: Content, forms: dict[str, str]) -> dict[str, float]:
     named = [(content.title, TITLE), (" ".join(content.keywords), KEYWORD), *content.names]
     for place, (text, bonus) in enumerate(named):
         for word in (*words.split(text), *words.joined_words(text)):
-            term, code, parts = _analysed[content.language][word]
-            if not term and place == 0:  # Only a title's stop words are indexed, for titles such as "The Who".
+            term, letter, parts, _ = _analysed[content.language][word]
+            if not term and place == 0:  # A title's stop words are indexed, for titles such as "The Who".
                 term = stems.term(word, content.language)
             if term:
-                forms[term] = code if forms.get(term, code) == code else MANY_FORMS
+                forms[term] = letter if forms.get(term, letter) == letter else MANY_FORMS
                 bonuses[term] = max(bonuses.get(term, 0), bonus)
             for part in parts if term not in content.excluded else ():
                 bonuses[part] = max(bonuses.get(part, 0), bonus * PART)
-    return dict(list(bonuses.items())[:MAX_TERMS])
+    return bonuses
 
 
-def _joined(terms: Iterable[str]) -> str:
-    joined = ";".join(terms)
-    return joined and joined + ";"
+def _title_words(content: Content) -> list[str]:
+    return [*words.split(content.title), *words.joined_words(content.title)]
+
+
+def _marks(content: Content, tokens: list[bytes]) -> dict[str, float]:
+    runs = phrases.stop_runs(tokens, content.language)
+    runs += phrases.stop_names(content.body, [content.title, *content.keywords, *content.headings], content.language)
+    marks = {mark("stops", run): 1.0 for run in runs}
+    if content.excluded:  # The empty one says that it excludes anything at all.
+        marks |= {mark("excludes", term): 0.0 for term in ("", *content.excluded)}
+    return marks | content.marks
+
+
+def _telling_words(content: Content, counted: Counter[str]) -> list[str]:
+    """The words of its headings, all rare words of its text, and the common ones that say most about it."""
+    analysed = _analysed[content.language]
+    headings = " ".join(content.headings)
+    in_headings = [word for word in words.split(headings) if analysed[word].rarity]
+    names = [name.strip("_") for name in words.joined_words(headings)]
+    rare, common = [], {}
+    for word, count in counted.items():
+        if (rarity := analysed[word].rarity) == dictionary.UNKNOWN:
+            rare.append(word)
+        elif rarity:
+            common[word] = rarity + 60 * min(count, 4)
+    telling = [*in_headings, *names, *nlargest(TELLING_WORDS, common, key=common.__getitem__), *rare]
+    return list(dict.fromkeys(telling))[:MAX_TELLING_WORDS]
+
+
+def _joined(found: Iterable[str]) -> str:
+    """Each stands once, before a semicolon. Meilisearch then stores no word pairs, which are most of a usual index."""
+    return "".join([f"{word};" for word in dict.fromkeys(found)])

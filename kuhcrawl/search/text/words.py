@@ -18,14 +18,16 @@ from kuhcrawl.model import LANGUAGES
 OTHER = "xx"  # Stands for every language without a stemmer.
 LONGEST_WORD = 64
 LISTS = tomllib.loads(files(__package__).joinpath("languages.toml").read_text("utf-8"))
+_QUESTION_WORDS = frozenset(LISTS["question_words"].split())
 
 # Japanese, Chinese, Thai, Lao, Burmese and Khmer are written without spaces, so each of their signs counts as a word.
 UNSPACED = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3"
 _LETTERS = rf"[^\W_{UNSPACED}]+"
 _WORD = rf"[a-zA-Z](?:\+\+|#(?![^\W_]))|{_LETTERS}"  # C++ and C# are not C.
 WORD = re.compile(rf"{_WORD}|[{UNSPACED}]")
-# A name in several parts, such as Spider-Man, O’Brien, 8.848, os.path.join or __init__.
-NAME = re.compile(rf"(?<![^\W{UNSPACED}])_*+(?>{_LETTERS})(?:(?:[-‐.'’]|_+|(?<=\d),(?=\d))_*+(?>{_LETTERS}))*+_*")
+# A name in several parts, such as Spider-Man, O’Brien, 8.848, os.path.join or __init__. Notepad++ is one too.
+_FURTHER_PART = rf"(?:[-‐.'’]|_+|(?<=\d),(?=\d))_*+(?>{_LETTERS})"
+NAME = re.compile(rf"(?<![^\W{UNSPACED}])_*+(?>{_LETTERS})(?:{_FURTHER_PART})*+_*(?:(?<=\w\w)\+\+)?")
 _RUN = re.compile(f"[{UNSPACED}]{{2,}}")
 _WORD_OR_RUN = re.compile(f"{_WORD}|[{UNSPACED}]+")
 _CONNECTORS = re.compile("[-‐.'’_,]")
@@ -120,7 +122,7 @@ def _is_plain(piece: str) -> bool:
 def _analysed(piece: str) -> tuple[list[str], list[str]]:
     """The words and the joined words of a piece of text without spaces. A dotted name is also found by its end."""
     found = WORD.findall(piece)
-    if len(found) < 2 and "__" not in piece:
+    if len(found) < 2 and "__" not in piece and "++" not in piece:
         return found, []
     names = []
     for name in NAME.findall(piece):
@@ -176,6 +178,11 @@ def sound(term: str) -> str:
     """
     # The engine counts a wrong first letter as two typos, so all sounds start alike.
     return "0" + _DOUBLE.sub(r"\1", _SOUND.sub(lambda match: _SOUNDS[match[0]], term))
+
+
+def asks(words: list[str]) -> bool:
+    """Whether these words begin like a question."""
+    return bool(words) and words[0] in _QUESTION_WORDS
 
 
 @cache

@@ -14,8 +14,9 @@ from kuhcrawl.model import Document
 from kuhcrawl.model.search import Answer
 from kuhcrawl.search.filters import FILTERS, OWN_FIELD, Filter
 from kuhcrawl.search.query import Query, search
-from kuhcrawl.search.request import MAX_PAGE_SIZE, check, filters, read
+from kuhcrawl.search.request import MAX_PAGE_SIZE, check, filters
 from kuhcrawl.search.suggest import suggest
+from kuhcrawl.search.wording import read
 from kuhcrawl.store import Store, reports
 from kuhcrawl.web import languages
 from kuhcrawl.web.access import caller

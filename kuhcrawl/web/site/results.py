@@ -11,7 +11,8 @@ from fastapi.responses import RedirectResponse
 from kuhcrawl.search.conditions import Between
 from kuhcrawl.search.filters import FILTERS, OWN_FIELD
 from kuhcrawl.search.query import Query, search
-from kuhcrawl.search.request import filters, read
+from kuhcrawl.search.request import filters
+from kuhcrawl.search.wording import read
 from kuhcrawl.store import Store
 from kuhcrawl.web.rendering import TheStore, link, render
 from kuhcrawl.web.site import maps
@@ -62,7 +63,7 @@ def related(request: Request, click: Annotated[_Click, fastapi.Query()]) -> Resp
     elif click.add_word:
         before = chosen.get("q", "")
         chosen["q"] = f"{before} {click.add_word}".strip()
-        if before and read(chosen["q"]).is_sentence:  # A sentence's results need not have all its words.
+        if before and read(chosen["q"]).is_question:  # A question's results need not have all its words.
             chosen["q"] = f'"{click.add_word}" {before}'
     return RedirectResponse(link(request, "/search", **chosen), 303)
 
@@ -97,6 +98,6 @@ def _mistake(query: Query, days: dict[str, str]) -> str | None:
     wording = read(query.q)
     if len(days) == 2 and days["since"] > days["until"]:
         return "dates_reversed"
-    if not query.q.strip() or wording.words or wording.sites:
+    if not query.q.strip() or wording.wanted:
         return None
-    return "only_minus" if wording.without or wording.other_sites else "no_words"
+    return "only_minus" if wording.unwanted else "no_words"

@@ -21,7 +21,7 @@ def ping(engine, store):
     def post(name, title, summary="", **fields):
         engine.entry(name, title, summary, **fields)
         changes.hurry(store, [f"{name}.example/"])
-        until(lambda: fresh.load(store).versions)
+        until(lambda: fresh.load(store).overruled)
 
     return post
 

@@ -8,7 +8,6 @@ from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
-import orjson
 import pytest
 import urllib3
 
@@ -16,14 +15,12 @@ from kuhcrawl import config, services
 from kuhcrawl.clock import now
 from kuhcrawl.daemon.doctor import examine
 from kuhcrawl.errors import BadInput, Unreachable
-from kuhcrawl.search import matching
 from kuhcrawl.search.engines.connection import engine_of, live_index
-from kuhcrawl.search.engines.engine import EngineQuery, IndexMissing
-from kuhcrawl.search.index import batches, health, indexer, schema, sharing
+from kuhcrawl.search.engines.engine import IndexMissing
+from kuhcrawl.search.index import health, indexer, schema, sharing
 from kuhcrawl.search.index.merge import identifier
 from kuhcrawl.search.query import Query, search
-from kuhcrawl.search.text.vocabulary import Vocabulary
-from kuhcrawl.store import index, topics
+from kuhcrawl.store import index
 from kuhcrawl.web import metrics
 from tests import certificates
 from tests.loopback import html
@@ -152,15 +149,11 @@ def test_doctor_and_healthz_know_the_engine(engine, store, monkeypatch):
 
 
 @pytest.mark.only_opensearch
-def test_the_engine_ranks_by_weight_and_checks_distances(engine, store, monkeypatch):
-    monkeypatch.setattr(matching, "MAX_SIFTED", 0)  # Meilisearch's results would be checked only up to a page.
+def test_the_engine_checks_distances_itself(engine):
     for number in range(45):
         engine.page(f"p{number}", "Tiere", "Ein Igel und viele andere Tiere im Wald", places=[(52.5, 13.4)])
     engine.page("corner", "Igel", "Igel Igel", places=[(52.58, 13.53), (10, 10)])
     assert engine.search("Igel", near="52.5,13.4", radius_km=10)["total"] == 45
-    [found] = engine_of(store).search([(live_index(store), EngineQuery(("igel",), limit=1))])
-    [stored] = batches.read(store, ["corner.example/"], Vocabulary(topics.expansions(store))).values()
-    assert found.documents == [orjson.loads(stored)]
 
 
 @pytest.mark.only_opensearch

@@ -1,4 +1,4 @@
-"""An index that an older version has built answers until the new one is ready."""
+"""An index that an older version has built is rebuilt."""
 
 import json
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -15,7 +15,6 @@ from kuhcrawl.search.engines.meilisearch.http import SEARCH_SECONDS
 from kuhcrawl.search.index import indexer, schema
 from kuhcrawl.search.index.merge import identifier
 from kuhcrawl.search.query import Query, search
-from kuhcrawl.search.suggest import suggest
 from kuhcrawl.store import changes
 
 # The schema of an older index, and a document as it was written.
@@ -34,18 +33,17 @@ DOCUMENT = {
 
 
 @pytest.mark.only_meilisearch
-def test_an_older_index_answers_and_is_then_rebuilt(engine, store):
+def test_an_older_index_says_so_and_is_then_rebuilt(engine, store):
     engine.page("a", "Igel", "Igel rollen")
     changes.clear(store, changes.pending(store, 10))
     old = engine_of(store)
-    old.create(live_index(store), RELEASED, "stampofthen")
+    settings = {"searchableAttributes": RELEASED.searchable, "filterableAttributes": RELEASED.filterable}
+    old.wait(old.index(live_index(store)).update_settings(settings))
     old.write(live_index(store), [orjson.dumps(DOCUMENT | {"id": identifier("a.example/")})])()
 
-    for query in (Query("Igel"), Query('"Igel rollen"', lang="de"), Query("Wie rollen die Igel?", site="a.example")):
-        assert [hit["url"] for hit in search(store, query)["hits"]] == ["http://a.example/"]
-    assert (suggest(store, "ig"), schema.is_current(store)) == (["Igel"], False)
+    assert not schema.is_current(store)
     with pytest.raises(Unreachable, match="being built"):
-        search(store, Query("Igel", format="html"))
+        search(store, Query("Igel"))
 
     indexer.catch_up(store)
     assert search(store, Query("Igel", format="html"))["facets"]["format"] == {"html": 1}

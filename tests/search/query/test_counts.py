@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 import pytest
 
 from kuhcrawl.errors import BadInput
-from kuhcrawl.search import operators
 from kuhcrawl.search.index import indexer
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.suggest import suggest
@@ -109,4 +108,4 @@ def test_a_phrase_is_found_among_many_without_reading_their_texts(engine, monkey
     assert len(read) < 30
     read.clear()
     assert engine.search("Fuchs " + " ".join(f'-"rote w{number}"' for number in range(32)))["total"] > 100
-    assert len(read) <= operators.MAX_TEXTS + 10
+    assert len(read) <= 30

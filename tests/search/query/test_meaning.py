@@ -11,7 +11,7 @@ from kuhcrawl.store.topics import expansions
 from tests.search.conftest import name_of
 
 
-def test_a_question_fills_its_page_with_relaxed_matches_below_the_full_ones(engine):
+def test_one_score_orders_the_full_and_the_relaxed_matches_of_a_question(engine):
     engine.page("full", "Notes", "Penguins build nests. " + "Other things happen too. " * 60, language="en")
     for number in range(12):
         engine.page(f"near{number}", "Penguins", "Penguins have nests of pebbles.", language="en")
@@ -19,8 +19,9 @@ def test_a_question_fills_its_page_with_relaxed_matches_below_the_full_ones(engi
     for number in range(30):
         engine.page(f"filler{number}", "Roads", "Workers build them.", language="en")
     answer = engine.search("How do penguins build nests?")
-    assert [hit["relaxed"] for hit in answer["hits"]] == [False] + 9 * [True]
-    assert (name_of(answer["hits"][0]), answer["relaxed"], answer["only_relaxed"]) == ("full", True, False)
+    assert (answer["total"], answer["relaxed"], answer["only_relaxed"]) == (13, True, False)
+    assert name_of(answer["hits"][0]).startswith("near")
+    assert engine.names("penguins build nests") == ["full"]
     assert engine.search("How do penguins paint nests?")["only_relaxed"]
     assert set(engine.names("Why build with pebbles?", size=50)) <= {f"near{number}" for number in range(12)}
 
@@ -80,7 +81,7 @@ def test_spelling_by_ear_keeps_to_the_querys_language(engine):
         ("where do wales live", "where do whales live", "p5"),
     ):
         answer = engine.search(typed)
-        assert (answer["searched_for"], name_of(answer["hits"][0])) == (meant, name)
+        assert (answer["searched_for"], list(map(name_of, answer["hits"][:1]))) == (meant, [name])
     for typed in ("Was frisst ein Hund?", "Helm", "Wales"):
         answer = engine.search(typed)
         assert (answer["searched_for"], {"p5", "p7"} & set(map(name_of, answer["hits"]))) == (typed, set())

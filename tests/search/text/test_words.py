@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kuhcrawl.model import LANGUAGES
-from kuhcrawl.search import request
 from kuhcrawl.search.results import snippets
 from kuhcrawl.search.text import dictionary, stems, terms, words
 
@@ -54,9 +53,9 @@ def test_other_words_stay_whole(word):
 
 
 @given(st.text(max_size=60), languages)
-def test_each_word_of_a_title_is_one_term_that_meilisearch_leaves_alone(text, language):
+def test_each_word_of_a_title_is_a_term_and_a_spelling_that_meilisearch_leaves_alone(text, language):
     document = terms.fields(terms.Content(language, text))
-    assert re.fullmatch("(([a-z0-9]+|[а-я]+);)*", document["head"] + document["body"])
+    assert re.fullmatch("(([a-z0-9]+|[а-я]+);)*", document["typed"])
     assert all(terms.weight(document, stems.term(word, language)) for word in words.split(text))
 
 
@@ -70,10 +69,3 @@ def test_highlights_lie_on_words_of_the_snippet(text, language):
     snippet, highlights = snippets.snippet(text, words.split(text)[-2:], language)
     assert len(snippet) <= snippets.LENGTH + 3
     assert all(words.WORD.fullmatch(snippet[start:end]) for start, end in highlights)
-
-
-@given(st.text('ab -"„“:/\\site.', max_size=40))
-def test_any_query_can_be_read(text):
-    wording = request.read(text)
-    assert all(word in wording.words for phrase in wording.phrases for word in phrase)
-    assert "\\" not in "".join(wording.sites)

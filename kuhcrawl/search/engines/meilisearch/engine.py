@@ -1,6 +1,5 @@
 """Meilisearch as the engine, through its client. Only what all versions from 1.5 on have is used."""
 
-import math
 import time
 import warnings
 from collections import Counter
@@ -10,11 +9,15 @@ from datetime import datetime
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, cast
 
+import orjson
+
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search.conditions import AllOf, AnyOf, Between, Condition, Near, NoneOf, Not, OneOf, label
-from kuhcrawl.search.engines.engine import MAX_FACET_VALUES, EngineQuery, EngineResult, IndexMissing, Schema, Wait
+from kuhcrawl.search.engines.engine import MAX_FACET_VALUES, IndexMissing, Schema, Wait
+from kuhcrawl.search.engines.meilisearch import candidates, syntax
 from kuhcrawl.search.engines.meilisearch.http import SEARCH_SECONDS, MeiliConnection, UnknownField, failure
+from kuhcrawl.search.plan import Plan, Results, Selected, Selection
+from kuhcrawl.search.sieve import Sieve
 
 if TYPE_CHECKING:
     from meilisearch import Client
@@ -23,7 +26,6 @@ if TYPE_CHECKING:
 
 SETTINGS = {
     "rankingRules": ["typo", "sort", "attribute", "prior:desc", "date:desc"],
-    # A whole term is quoted, which turns typos off. Only a misspelt one is matched with them.
     "typoTolerance": {"minWordSizeForTypos": {"oneTypo": 4, "twoTypos": 7}},
     "pagination": {"maxTotalHits": 2**31},  # It caps the counts too, from which we take a term's rarity.
     "faceting": {"maxValuesPerFacet": MAX_FACET_VALUES, "sortFacetValuesBy": {"*": "count"}},
@@ -34,7 +36,7 @@ warnings.filterwarnings("ignore", "The use of ids is depreciated")
 
 
 class Meilisearch:
-    knows_distances = takes_many_writers = False
+    takes_many_writers = False
 
     def __init__(self, url: str, key: str) -> None:
         self.http = MeiliConnection(url, key)
@@ -63,12 +65,18 @@ class Meilisearch:
     def warnings(self, index: str) -> list[str]:
         return []
 
-    def search(self, queries: Sequence[tuple[str, EngineQuery]]) -> list[EngineResult]:
+    def find(self, index: str, plan: Plan, sieve: Sieve) -> Results:
+        return candidates.find(partial(self.select, index), plan, sieve)
+
+    def select(self, index: str, selections: Sequence[Selection]) -> list[Selected]:
         try:
-            return self._search(queries)
-        except UnknownField:
-            known = {index: self.index(index).get_filterable_attributes() for index in {index for index, _ in queries}}
-            return self._search([(index, _with_known_facets(query, known[index])) for index, query in queries])
+            return self._select(index, selections)
+        except UnknownField:  # While an index is rebuilt for a new field of the operator's, the old one answers.
+            known = self.index(index).get_filterable_attributes()
+            return self._select(index, [_with_known_facets(selection, known) for selection in selections])
+
+    def encode(self, document: SearchDocument) -> bytes:
+        return orjson.dumps({name: value for name, value in document.items() if name != "analysis"})
 
     def document(self, index: str, identifier: str) -> SearchDocument | None:
         try:
@@ -88,8 +96,8 @@ class Meilisearch:
         settings: dict[str, object] = {
             **SETTINGS,
             "searchableAttributes": schema.searchable,
-            "filterableAttributes": schema.filterable,
-            "sortableAttributes": schema.sortable,
+            "filterableAttributes": [*schema.filterable, "terms"],
+            "sortableAttributes": [*schema.sortable, "brevity", "title_brevity"],
             "stopWords": [stamp],
         }
         major, minor = map(int, self.version().split(".")[:2])
@@ -138,53 +146,15 @@ class Meilisearch:
             if found.status != "succeeded":
                 raise failure(found.error or {"message": "The task was cancelled."})
 
-    def _search(self, queries: Sequence[tuple[str, EngineQuery]]) -> list[EngineResult]:
+    def _select(self, index: str, selections: Sequence[Selection]) -> list[Selected]:
         """The client's own multi-search fails on 1.5."""
-        if not queries:
-            return []
-        body = {"queries": [_translated(index, query) for index, query in queries]}
+        body = {"queries": [syntax.query(index, selection) for selection in selections]}
         results = []
-        for answer in self.http.post("multi-search", body)["results"]:
+        for answer in self.http.post("multi-search", body)["results"] if selections else ():
             facets = {name: Counter(counts) for name, counts in answer.get("facetDistribution", {}).items()}
-            results.append(EngineResult(answer["estimatedTotalHits"], answer["hits"], facets))
+            results.append(Selected(answer["estimatedTotalHits"], answer["hits"], facets))
         return results
 
 
-def _translated(index: str, query: EngineQuery) -> dict[str, object]:
-    terms = [f'"{term}"' for term in query.terms]
-    if query.last_term == "prefix":
-        terms[-1] = query.terms[-1]
-    elif query.last_term == "misspelt":
-        terms[-1] = f"{query.terms[-1]} "  # The space keeps it from being taken for the start of a longer word.
-    translated: dict[str, object] = {"indexUid": index, "limit": query.limit}
-    if terms:
-        translated |= {"q": " ".join(terms), "attributesToSearchOn": query.fields, "matchingStrategy": "all"}
-    optional = {
-        "filter": [_expression(condition) for condition in query.conditions],
-        "sort": [f"{field}:desc" for field in query.sort],
-        "facets": query.facets,
-        "attributesToRetrieve": query.retrieve,
-    }
-    return translated | {name: value for name, value in optional.items() if value}
-
-
-def _expression(condition: Condition) -> str:
-    match condition:
-        case OneOf(field, values) | NoneOf(field, values):
-            # Versions of Meilisearch disagree on escapes, and a label needs none.
-            listed = ", ".join(f'"{label(value) or "?"}"' for value in values)
-            return f"{field} {'IN' if isinstance(condition, OneOf) else 'NOT IN'} [{listed}]"
-        case Between(field, low, high):
-            ends = [f"{field} {sign} {end:f}" for sign, end in ((">=", low), ("<=", high)) if math.isfinite(end)]
-            return " AND ".join(ends)
-        case AnyOf(conditions) | AllOf(conditions):
-            joint = " OR " if isinstance(condition, AnyOf) else " AND "
-            return joint.join(f"({_expression(part)})" for part in conditions)
-        case Not(negated):
-            return f"NOT ({_expression(negated)})"
-        case Near():  # Meilisearch knows only one point a document, so it checks a box around the circle.
-            return " AND ".join(map(_expression, condition.box()))
-
-
-def _with_known_facets(query: EngineQuery, filterable: Sequence[object]) -> EngineQuery:
-    return replace(query, facets=tuple(facet for facet in query.facets if facet in filterable))
+def _with_known_facets(selection: Selection, filterable: Sequence[object]) -> Selection:
+    return replace(selection, facets=tuple(facet for facet in selection.facets if facet in filterable))

@@ -64,7 +64,12 @@ class MeiliConnection:
 
 def failure(error: dict[str, Any]) -> Unreachable:
     code, message = error.get("code"), " ".join(str(error.get("message")).split())
-    if code in ("index_not_found", "document_not_found"):
+    if code in (
+        "index_not_found",
+        "document_not_found",
+        "invalid_search_sort",
+        "invalid_search_attributes_to_search_on",
+    ):
         return IndexMissing()
     if code == "invalid_search_facets" or (code == "invalid_search_filter" and "not filterable" in message):
         return UnknownField()

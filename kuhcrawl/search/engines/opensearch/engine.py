@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import cast
 
 import orjson
 from opensearchpy import helpers
@@ -13,12 +14,17 @@ from xxhash import xxh3_64_hexdigest
 from kuhcrawl.config import Config
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search.engines.engine import EngineQuery, EngineResult, IndexMissing, Schema, Wait
-from kuhcrawl.search.engines.opensearch import mapping
+from kuhcrawl.search.engines.engine import IndexMissing, Schema, Wait
+from kuhcrawl.search.engines.opensearch import mapping, syntax
 from kuhcrawl.search.engines.opensearch.http import WRITE_SECONDS, connect, failure, reaching
 from kuhcrawl.search.engines.opensearch.mapping import Json
+from kuhcrawl.search.plan import Match, Plan, Results, Selected, Selection
+from kuhcrawl.search.sieve import Sieve
 
-BULK_BYTES, BULK_DOCUMENTS, BULK_RETRIES = 5_000_000, 5000, 5  # The retries are for nodes whose queues are full.
+HEAD = 30  # `ranking` orders so many of the best again, as it does for every engine. The rest stay in this order.
+BULK_BYTES = 5_000_000
+BULK_DOCUMENTS = 5000
+BULK_RETRIES = 5  # These are for nodes whose queues are full.
 SEARCH_PAUSES = (0, 0.1, 0.5)  # A swap or a lost node can take a shard away under a search, which is then repeated.
 _ANSWERED = "status,error,timed_out,_shards,hits.total.value,hits.hits._source,aggregations"
 
@@ -26,7 +32,7 @@ _ANSWERED = "status,error,timed_out,_shards,hits.total.value,hits.hits._source,a
 class OpenSearch:
     """OpenSearch allows no capitals in a name, so it is given each in lower case."""
 
-    knows_distances = takes_many_writers = True
+    takes_many_writers = True
 
     def __init__(self, config: Config) -> None:
         self.client = connect(config.opensearch_url, config.opensearch_ca_file)
@@ -44,32 +50,27 @@ class OpenSearch:
         """OpenSearch carries its indexes through an upgrade, so its version does not count."""
         return f"opensearch {mapping.LAYOUT}"
 
-    def search(self, queries: Sequence[tuple[str, EngineQuery]]) -> list[EngineResult]:
-        lines = []
-        for index, query in queries:
-            # The same terms always go to the same replicas, whose scores differ a little. So the pages fit together.
-            preference = xxh3_64_hexdigest(orjson.dumps(query.terms))
-            lines += [{"index": index.lower(), "preference": preference}, mapping.request(query)]
-        if not lines:
-            return []
-        body = b"".join(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE) for line in lines)
-        wanted = [f"responses.{name}" for name in _ANSWERED.split(",")]
-        for pause in SEARCH_PAUSES:
-            time.sleep(pause)
-            with reaching():
-                responses = self.client.msearch(body=body, filter_path=wanted)["responses"]
-            error = next(filter(None, map(_search_error, responses)), None)
-            if not error:
-                return list(map(mapping.result, responses))
-        raise failure(error or {})
+    def find(self, index: str, plan: Plan, sieve: Sieve) -> Results:
+        """One request has the query, and a count for each word."""
+        head = max(HEAD, plan.size)
+        bodies = [syntax.ranked(plan, max(head, plan.end)), *map(syntax.selecting, plan.uncounted.values())]
+        found, *counts = self._search(index, bodies)
+        hits = [Match(document, max(0, place + 1 - head)) for place, document in enumerate(found.documents)]
+        return Results(found.total, True, hits, found.facets, plan.counted(counts))
+
+    def select(self, index: str, selections: Sequence[Selection]) -> list[Selected]:
+        return self._search(index, list(map(syntax.selecting, selections)))
+
+    def encode(self, document: SearchDocument) -> bytes:
+        return orjson.dumps(mapping.to_source(document))
 
     @reaching()
     def document(self, index: str, identifier: str) -> SearchDocument | None:
         found = self.client.get(index=index.lower(), id=identifier, ignore=404)
-        return mapping.from_source(found["_source"]) if found.get("found") else None
+        return cast(SearchDocument, found["_source"]) if found.get("found") else None
 
     def count(self, index: str) -> int:
-        return self.search([(index, EngineQuery())])[0].total
+        return self.select(index, [Selection()])[0].total
 
     @reaching()
     def indexes(self, prefix: str) -> dict[str, datetime]:
@@ -145,6 +146,20 @@ class OpenSearch:
                     "Start the missing nodes, or lower KUHCRAWL_OPENSEARCH_REPLICAS."
                 )
 
+    def _search(self, index: str, bodies: list[Json]) -> list[Selected]:
+        # The same query always goes to the same replicas, whose scores differ a little. So its pages fit together.
+        header = {"index": index.lower(), "preference": xxh3_64_hexdigest(orjson.dumps(bodies[0]["query"]))}
+        lines = b"".join(orjson.dumps(line) + b"\n" for body in bodies for line in (header, body))
+        wanted = [f"responses.{name}" for name in _ANSWERED.split(",")]
+        for pause in SEARCH_PAUSES:
+            time.sleep(pause)
+            with reaching():
+                responses = self.client.msearch(body=lines, filter_path=wanted)["responses"]
+            error = next(filter(None, map(_search_error, responses)), None)
+            if not error:
+                return list(map(syntax.selected, responses))
+        raise failure(error or {})
+
     def _described(self, pattern: str) -> dict[str, Json]:
         """The indexes behind these aliases. The node answers by itself, and so also during an election."""
         wanted = ["*.aliases", "*.mappings._meta", "*.settings.index.number_of_*", "*.settings.index.creation_date"]
@@ -171,8 +186,8 @@ class OpenSearch:
 def _actions(documents: Sequence[bytes], removed: Sequence[str]) -> Iterator[Json]:
     for identifier in removed:
         yield {"_op_type": "delete", "_id": identifier}
-    for document in map(orjson.loads, documents):
-        yield {"_id": document["id"], "_source": orjson.dumps(mapping.to_source(document)).decode()}
+    for document in documents:
+        yield {"_id": orjson.loads(document)["id"], "_source": document.decode()}
 
 
 def _search_error(response: Json) -> Json | None:

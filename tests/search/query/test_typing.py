@@ -1,0 +1,98 @@
+"""What people type: operators, names, small words, and nothing but a filter."""
+
+import itertools
+from datetime import UTC, datetime
+
+from kuhcrawl.search.index import indexer
+from kuhcrawl.search.suggest import suggest
+from tests.search.conftest import name_of
+
+
+def defining(*anchors):
+    """The text and the sections of a long reference page."""
+    text, sections = "", []
+    for anchor in anchors:
+        sections.append({"title": f"{anchor.rpartition('.')[2]}()", "anchor": anchor, "offset": len(text)})
+        text += f"{sections[-1]['title']}\n" + "It does its work well. " * 200 + "\n"
+    return {"text": text, "sections": sections, "language": "en"}
+
+
+def test_or_title_author_and_link(engine):
+    engine.page(
+        "fox", "Füchse", "Im Wald wohnt auch der Dachs.", author="Anna Müller", links=["https://www.zoo.example/a"]
+    )
+    engine.page("badger", "Der Dachs", "Anna Müller sah den roten Panda.", links=["http://zoo.example/b"])
+    engine.page("owl", "Eulen", "Sie jagen im Wald.")
+    for typed, names in {
+        "Fuchs OR Eule": {"fox", "owl"},
+        'Eule OR "roten Panda"': {"owl", "badger"},
+        "Wald Dachs OR Giraffe": {"fox"},
+        "title:Dachs": {"badger"},
+        "Dachs -title:Dachs": {"fox"},
+        'author:"anna mueller"': {"fox"},
+        "Dachs -author:Anna": {"badger"},
+        "link:zoo.example/a": {"fox"},
+        "link:http://zoo.example/b OR title:Eule": {"badger", "owl"},
+    }.items():
+        answer = engine.search(typed)
+        assert (set(map(name_of, answer["hits"])), answer["relaxed"]) == (names, False), typed
+
+
+def test_a_name_finds_the_page_that_defines_it_and_is_not_taken_apart_or_mended(engine):
+    engine.page("d.example/operations", "Operations", **defining("ops.AddField", "ops.AlterField"))
+    engine.page("d.example/editor", "Editor", **defining("Editor.add_field", "Editor.alter_field"))
+    engine.page(
+        "d.example/note", "Notes", "AlterField calls alter_field. The db has a default. Use https.", language="en"
+    )
+    engine.page("plain", "Notepad", "Notepad is an editor.", language="en")
+    engine.page("plus", "Editors", "Many like Notepad++ best.", language="en")
+    assert engine.search("AlterField")["hits"][0]["section"]["url"] == "http://d.example/operations#ops.AlterField"
+    assert engine.names("alter_field")[0] == "d.example/editor"
+    assert (engine.names("Notepad++"), engine.names("Notepad")) == (["plus"], ["plain", "plus"])
+    assert engine.search("db_default")["only_relaxed"]
+    answer = engine.search("httpx")
+    assert (answer["total"], answer["searched_for"], answer["did_you_mean"]) == (0, "httpx", "https")
+    assert suggest(engine.store, "alter_f") == ["alter_field"]
+    assert "ops.AlterField" in suggest(engine.store, "ops.al")
+
+
+def test_stop_words_alone_are_found_in_the_text_and_in_headings(engine):
+    engine.page("speech", "Hamlet", "He begins: To be, or not to be, that is the question.", language="en")
+    engine.page("band", "Concerts", "In 1969 The Who played here.", language="en")
+    heading = [{"title": "with", "anchor": "w", "offset": 0}]
+    engine.page("syntax", "Statements", "with\nIt opens a block.", sections=heading, language="en")
+    engine.page("other", "Bees", "To be a bee or not, who knows the answer.", language="en")
+    assert engine.names('"To be, or not to be"') == engine.names("To be, or not to be") == ["speech"]
+    assert engine.names("the who") == engine.names('"The Who"') == ["band"]
+    assert engine.names("with") == ["syntax"]
+
+
+def test_no_word_of_a_long_text_is_left_out(engine):
+    words = ["".join(letters) + "x" for letters in itertools.product("bcdfgklmpq", repeat=4)]
+    engine.page("long", "Buch", " ".join([*words, *words, "Zwergwachtel"]))
+    assert engine.names("Zwergwachtel") == engine.names(words[-1]) == ["long"]
+
+
+def test_a_language_or_the_order_alone_lists_pages(engine):
+    engine.page("old", "Eins", published=datetime(2001, 1, 1, tzinfo=UTC))
+    engine.page("new", "Two", published=datetime(2002, 1, 1, tzinfo=UTC), language="en")
+    assert (engine.names(lang="de"), engine.names(sort="date")) == (["old"], ["new", "old"])
+
+
+def test_a_questions_subject_beats_pages_that_happen_to_have_all_its_words(engine):
+    filler = " ".join(f"w{number}" for number in range(400))
+    for number in range(60):
+        engine.page(f"long{number}", "Geschichte", f"{filler} Das wurde erfunden. Heute gibt es Computer.")
+        engine.page(f"other{number}", "Anderes", "Nichts davon.")
+    engine.page("article", "Computer", "Ein Computer rechnet. Konrad Zuse baute den ersten Computer.")
+    engine.page("moth", "Falter", "Der Schmetterling fliegt.")
+    assert "article" in engine.names("wer hat den kompjuter erfunden")[:3]
+    assert engine.names("schmetaling") == ["moth"]
+
+
+def test_suggestions_complete_words_and_pairs_of_the_text(engine):
+    engine.page("help", "Help", "The library offers commercial support. Commercial support is free.", language="en")
+    engine.page("shy", "Shy", "Commercial supper.", language="en", restrictions={"max_snippet": 0})
+    indexer.catch_up(engine.store)
+    assert suggest(engine.store, "commerci") == ["commercial"]
+    assert suggest(engine.store, "commercial sup") == ["commercial support"]
