@@ -21,8 +21,9 @@ from kuhcrawl.search.index import indexer
 from kuhcrawl.services import disk
 from kuhcrawl.store import Store, reaching_mongo, reports
 from kuhcrawl.web.access import caller
+from kuhcrawl.web.openapi import described
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter()
 
 _FRESH = {"Cache-Control": "no-store"}
 
@@ -32,7 +33,7 @@ def pings(config: Config) -> dict[str, Callable[[Store], str]]:
     return {"MongoDB": reports.ping, "Redis": frontier_health.ping, engine_name(config): search_health.ping}
 
 
-@router.api_route("/healthz", methods=["GET", "HEAD"])
+@router.get("/healthz", **described("Whether the servers answer", "application/json"))
 def healthz(request: Request) -> Response:
     store = request.app.state.store
     checks = _answering(store)
@@ -43,7 +44,7 @@ def healthz(request: Request) -> Response:
     return JSONResponse({"ok": ok, **details}, 200 if ok else 503, _FRESH)
 
 
-@router.get("/metrics")
+@router.get("/metrics", **described("Figures for Prometheus", "text/plain"))
 def metrics(request: Request) -> Response:
     store = request.app.state.store
     registry = CollectorRegistry()

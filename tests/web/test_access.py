@@ -25,8 +25,12 @@ def test_a_private_engine_shows_a_stranger_only_the_way_in(store, open_site):
     site = open_site(private=True)
     for path in ("/", "/search?q=frog", "/feeds", "/topics", "/map", "/submit", "/picture?url=a", "/no-such-page"):
         assert site.get(path).page.css("input[type=password]"), path
-    for path in (*site.get("/openapi.json", headers=bearer(tokens.create(store, "bot"))).json()["paths"], "/mcp"):
-        assert site.get(path).status_code == 401, path
+    paths = site.get("/openapi.json", headers=bearer(tokens.create(store, "bot"))).json()["paths"]
+    statuses = {path: site.get(path, allow_redirects=False).status_code for path in paths}
+    assert {statuses[path] for path in ("/api/search", "/api/page", "/mcp", "/ping", "/indexnow")} == {401}
+    assert {path for path, status in statuses.items() if status not in (303, 401)} == {
+        "/bot", "/robots.txt", "/healthz", "/metrics", "/websub/{name}",
+    }  # fmt: skip
     assert site.get("/healthz").json() == {"ok": True}
     assert [line for line in site.get("/metrics").text.splitlines() if line[0] != "#"] == ["kuhcrawl_up 1.0"]
     assert site.get("/static/site.css").ok

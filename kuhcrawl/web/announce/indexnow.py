@@ -17,18 +17,20 @@ from kuhcrawl.feeds.triage import Announcement, triage
 from kuhcrawl.frontier import single
 from kuhcrawl.store import Store
 from kuhcrawl.web.announce.announcing import FOR_AN_EDITOR, address, admit, read_body, require_wanted, status
+from kuhcrawl.web.openapi import described
 
 MAX_URLS = 10_000
 MAX_BYTES = 4 * 1024 * 1024
 TRUST_SECONDS = 3600
+_JSON = "application/json"
 
 router = APIRouter()
 _checks = threading.BoundedSemaphore(8)  # Slow sites must not take all of the web process's threads.
 _proven: Recent[tuple[str, str], float] = Recent(10_000)
 
 
-@router.get("/indexnow", summary="IndexNow: announce one URL")
-@router.post("/indexnow", summary="IndexNow: announce up to 10,000 URLs")
+@router.get("/indexnow", **described("IndexNow: announce one URL", _JSON, ["url", "key", "keyLocation"]))
+@router.post("/indexnow", **described("IndexNow: announce up to 10,000 URLs", _JSON, body=_JSON))
 async def indexnow(request: Request) -> Response:
     try:
         store = admit(request)

@@ -16,6 +16,7 @@ from kuhcrawl.feeds import pings
 from kuhcrawl.store import Store
 from kuhcrawl.web.announce import indexnow, websub
 from kuhcrawl.web.announce.announcing import FOR_AN_EDITOR, address, admit, read_body, require_wanted, status
+from kuhcrawl.web.openapi import described
 
 MAX_BYTES = 16 * 1024
 METHODS = ("weblogUpdates.ping", "weblogUpdates.extendedPing")
@@ -45,7 +46,7 @@ def plain_ping(request: Request, url: str = "") -> Response:
         return JSONResponse({"flerror": True, "message": str(error)}, status(error), retry)
 
 
-@router.post("/ping", summary="XML-RPC: weblogUpdates.ping and weblogUpdates.extendedPing")
+@router.post("/ping", **described("XML-RPC: weblogUpdates.ping and extendedPing", "text/xml", body="text/xml"))
 async def rpc_ping(request: Request) -> Response:
     answer: xmlrpc.client.Fault | tuple[dict[str, Any]]
     try:

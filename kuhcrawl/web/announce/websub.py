@@ -9,11 +9,12 @@ from fastapi.responses import PlainTextResponse
 from kuhcrawl.errors import Refused
 from kuhcrawl.feeds import hubs
 from kuhcrawl.web.announce.announcing import read_body
+from kuhcrawl.web.openapi import described
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter()
 
 
-@router.get("/websub/{name}")
+@router.get("/websub/{name}", **described("WebSub: a hub checks a subscription", "text/plain"))
 def verify(request: Request, name: str) -> Response:
     store, query = request.app.state.store, request.query_params
     mode, challenge = query.get("hub.mode"), query.get("hub.challenge", "")
@@ -30,7 +31,7 @@ def verify(request: Request, name: str) -> Response:
     return PlainTextResponse(challenge)
 
 
-@router.post("/websub/{name}")
+@router.post("/websub/{name}", **described("WebSub: a hub delivers a feed", "text/plain"))
 async def deliver(request: Request, name: str) -> Response:
     """A wrong signature gets the same answer as a right one (section 7.1.2), and the content is ignored."""
     store = request.app.state.store

@@ -15,17 +15,18 @@ from kuhcrawl.search.request import languages as searched_languages
 from kuhcrawl.store.feeds import Selection
 from kuhcrawl.web import languages
 from kuhcrawl.web.access import TheCaller
+from kuhcrawl.web.openapi import described
 from kuhcrawl.web.rendering import TheStore, render
 from kuhcrawl.web.site.api import Asked
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter()
 
 FEEDS_A_PAGE = 50
 NEWEST_ENTRIES = 10
 _MAIN_CATEGORIES = ["feed", "blog"]  # Comments are shown only to those who ask for them.
 
 
-@router.get("/site")
+@router.get("/site", **described("A site with its feeds and posts", parameters=["name"]))
 def site_page(request: Request, store: TheStore, caller: TheCaller, asked: Asked) -> Response:
     """The entries come from a search, so they obey all that results obey."""
     name = urls.parse_site("http://" + request.query_params.get("name", "").split("://")[-1])
@@ -45,7 +46,7 @@ def site_page(request: Request, store: TheStore, caller: TheCaller, asked: Asked
     return render(request, "site.html", name=name, total=total, newest=newest, feeds=feeds, profiles=profiles)
 
 
-@router.get("/feeds")
+@router.get("/feeds", **described("The directory of feeds"))
 def feed_directory(
     request: Request,
     store: TheStore,

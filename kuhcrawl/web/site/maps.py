@@ -13,10 +13,11 @@ from kuhcrawl.search.conditions import Near
 from kuhcrawl.search.request import MAX_PAGE_SIZE, Query, filters
 from kuhcrawl.store import Store
 from kuhcrawl.web.guard import POLICY
+from kuhcrawl.web.openapi import described
 from kuhcrawl.web.rendering import TheStore, render
 from kuhcrawl.web.site.api import Asked
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter()
 
 MAX_MAPPED = 200  # A map shows the places of so many results.
 _OPENSTREETMAP_LICENCE = "https://www.openstreetmap.org/copyright"
@@ -28,7 +29,7 @@ class Distance(NamedTuple):
     name: str | None
 
 
-@router.get("/map")
+@router.get("/map", **described("The places of a search or a result", parameters=["url"]))
 def map_of_places(request: Request, store: TheStore, asked: Asked) -> Response:
     """With `url` the map of that result, and otherwise that of a search."""
     if "url" in request.query_params:

@@ -6,33 +6,34 @@ from fastapi import APIRouter, Request, Response
 
 from kuhcrawl import urls
 from kuhcrawl.config import PRODUCT_TOKEN
+from kuhcrawl.web.openapi import described
 from kuhcrawl.web.rendering import render
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter()
 
 
-@router.get("/help")
+@router.get("/help", **described("Search tips"))
 def tips(request: Request) -> Response:
     return render(request, "help.html")
 
 
-@router.get("/bot")
+@router.get("/bot", **described("What site owners should know of the crawler"))
 def bot(request: Request) -> Response:
     contact = request.app.state.store.config.contact
     return render(request, "bot.html", token=PRODUCT_TOKEN, contact_link=_contact_link(contact))
 
 
-@router.get("/api")
+@router.get("/api", **described("The API, described for people"))
 def api_reference(request: Request) -> Response:
     return render(request, "api.html", paths=request.app.openapi()["paths"])
 
 
-@router.get("/opensearch.xml")
+@router.get("/opensearch.xml", **described("Add this search to a browser", "application/opensearchdescription+xml"))
 def opensearch(request: Request) -> Response:
     return render(request, "opensearch.xml", 200, "application/opensearchdescription+xml")
 
 
-@router.get("/robots.txt")
+@router.get("/robots.txt", **described("Rules for other crawlers", "text/plain"))
 def robots(request: Request) -> Response:
     return render(request, "robots.txt", 200, "text/plain", token=PRODUCT_TOKEN)
 

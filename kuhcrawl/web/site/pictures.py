@@ -6,12 +6,13 @@ from kuhcrawl.model.search import Answer
 from kuhcrawl.search import query
 from kuhcrawl.store import Store, pictures, sources
 from kuhcrawl.web.access import TheCaller
+from kuhcrawl.web.openapi import described
 from kuhcrawl.web.rendering import TheStore
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter()
 
 
-@router.get("/picture")
+@router.get("/picture", **described("A result's picture", "image/*"))
 def picture(request: Request, store: TheStore, caller: TheCaller, url: str = "") -> Response:
     """The picture of the result with this URL. A browser asks each time, so a removal holds at once."""
     record = query.picture_of(store, url, caller.is_known)
@@ -23,7 +24,7 @@ def picture(request: Request, store: TheStore, caller: TheCaller, url: str = "")
     return Response(pictures.image(store, record["_id"]), headers=headers, media_type="image/webp")
 
 
-@router.get("/icon")
+@router.get("/icon", **described("A partner's icon", "image/*"))
 def icon(store: TheStore, source: str = "") -> Response:
     if not (image := _icon(store, source)):
         raise HTTPException(404)

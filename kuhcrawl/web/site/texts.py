@@ -4,7 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Annotated
 
 import fastapi
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
@@ -12,6 +12,7 @@ from kuhcrawl.reading import texts
 from kuhcrawl.search.audience import Audience
 from kuhcrawl.web import access
 from kuhcrawl.web.access import TheCaller
+from kuhcrawl.web.openapi import TOKEN, described
 from kuhcrawl.web.rendering import TheStore
 from kuhcrawl.web.site.api import Failure
 
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
 
 MAX_CALL_BYTES = 64 * 1024
 
-router = APIRouter(responses={"4XX": {"model": Failure}, 503: {"model": Failure}})
+
+router = APIRouter(dependencies=[Depends(TOKEN)], responses={"4XX": {"model": Failure}, 503: {"model": Failure}})
 
 
 @router.get("/api/page", summary="Read a page as Markdown")
@@ -38,7 +40,7 @@ def api_page(
         raise HTTPException(404, str(error)) from None
 
 
-@router.post("/mcp", summary="Model Context Protocol")
+@router.post("/mcp", **described("Model Context Protocol", "application/json", body="application/json"))
 async def mcp(store: TheStore) -> Response:
     """The tools search, read and sites for assistants, over streamable HTTP and with the rights of the API."""
     return _McpCall(await run_in_threadpool(_server, store.config.site_name))

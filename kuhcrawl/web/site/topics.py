@@ -7,10 +7,11 @@ from fastapi import APIRouter, Request, Response
 from kuhcrawl.catalogue.topics import tree
 from kuhcrawl.search import query
 from kuhcrawl.store import Store, topics
+from kuhcrawl.web.openapi import described
 from kuhcrawl.web.rendering import TheStore, render
 from kuhcrawl.web.site.api import Asked, Parameters
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter()
 
 FRONT_PAGE_TOPICS = 12
 MAX_TAGS = 100
@@ -23,7 +24,7 @@ class Topic:
     children: list["Topic"] = field(default_factory=list)
 
 
-@router.get("/")
+@router.get("/", **described("The front page"))
 def front(request: Request, store: TheStore, asked: Asked) -> Response:
     counts = _counts(request, store, asked)
     parents = topics.expansions(store).parents
@@ -33,7 +34,7 @@ def front(request: Request, store: TheStore, asked: Asked) -> Response:
     return render(request, "front.html", topics=shown)
 
 
-@router.get("/topics")
+@router.get("/topics", **described("The tree of topics"))
 def topic_tree(request: Request, store: TheStore, asked: Asked) -> Response:
     """The editors' topics that have results, and below them the most used of the other tags."""
     unplaced = {name.casefold(): Topic(name, count) for name, count in _counts(request, store, asked).items()}
