@@ -14,6 +14,7 @@ from kuhcrawl.policy import originals
 from kuhcrawl.search import children
 from kuhcrawl.search.audience import UNFILTERED, better_copy, only_behind
 from kuhcrawl.search.children import WordFilter
+from kuhcrawl.search.conditions import labels
 from kuhcrawl.search.filters import site_labels
 from kuhcrawl.search.standing import standing
 from kuhcrawl.store import Store, changes, dependents
@@ -110,7 +111,7 @@ def _ranked(members: Sequence[Facts], listed: WordFilter) -> Iterator[_Copy]:
         expires = page["state"] == "duplicate" and "unavailable_after" in page.get("restrictions", {})
         if not found.out and page in found.crawled and not expires:  # Only an original is removed when it expires.
             sites = set(site_labels(facts.url))
-            searches = set(product([UNFILTERED, *sites], [UNFILTERED, *facts.collections]))
+            searches = set(product([UNFILTERED, *sites], [UNFILTERED, *labels(facts.collections)]))
             yield _Copy(facts, page.get("original") or facts.key, found.limits, sites, searches)
 
 

@@ -11,8 +11,10 @@ from kuhcrawl.errors import BadInput, Refused
 from kuhcrawl.feeds import pings
 from kuhcrawl.feeds.triage import triage
 from kuhcrawl.net.addresses import HostsFile, is_private, literal
+from kuhcrawl.search import standing
+from kuhcrawl.search.audience import UNAPPROVED, Audience
 from kuhcrawl.search.query import lookup
-from kuhcrawl.store import Store, feeds, sites
+from kuhcrawl.store import Store, feeds
 from kuhcrawl.web.announce import announcing
 from kuhcrawl.web.guard import read_form
 from kuhcrawl.web.rendering import render
@@ -75,10 +77,10 @@ def _take(store: Store, url: str) -> str:
     key = urls.key(url)
     known = lookup(store, url) or any(feed["state"] == "live" for feed in feeds.find(store, [key]).values())
     pings.serve(store, [judged])
-    is_approved = sites.rules(store, [key]).at(key).get("approved")
-    if judged.verdict == "unknown" or (config.admission == "approved" and not is_approved):
+    lacking = standing.of_keys(store, [key])[key].limits & {UNAPPROVED}
+    if judged.verdict == "unknown" or lacking - Audience.of(config).allowed_limits:
         pings.suggest(store, url, anew=True)
         return "review"
-    if config.open_pings and not is_approved:  # The editors may want to block what has come in like this.
+    if config.open_pings and lacking:  # The editors may want to block what has come in like this.
         pings.suggest(store, url, anew=True)
     return "known" if known else "queued"
