@@ -1,4 +1,4 @@
-"""Writes documents as JSONL, CSV, OPML or WARC, one at a time."""
+"""Writes documents as JSONL, CSV, OPML, Markdown or WARC, one at a time."""
 
 import csv
 import gzip
@@ -6,10 +6,11 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from http.client import responses
 from itertools import islice
-from typing import BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
@@ -20,7 +21,11 @@ from kuhcrawl.extract.warc import PRIVATE_HEADER
 from kuhcrawl.model import Document
 from kuhcrawl.model.feeds import FeedRecord
 from kuhcrawl.store import Store, bodies, reports
-from kuhcrawl.terminal import plain, to_json
+from kuhcrawl.store.changes import KEY_FIELD
+from kuhcrawl.terminal import plain, say, to_json
+
+if TYPE_CHECKING:
+    from kuhcrawl.search.request import Query
 
 # The columns of a CSV file, unless others are asked for.
 COLUMNS = {
@@ -30,31 +35,73 @@ COLUMNS = {
     "listings": "url source state title description topics keywords exclusions value date language country extra",
     "sites": "_id track pages linked_by blocked approved profiles",
     "links": "url site state score found_on",
+    "site_links": "from to",
     "sources": "_id approved demoted sites",
     "runs": "_id spider arguments state started_at finished_at counts",
 }
+_BATCH = 200
 MAX_CELL = 32_767  # What Excel holds, in UTF-16 units.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\n]")
 _FORMULA_AFTER_BREAK = re.compile(r'(?<=[;\t\n])(?="*[=+\-@])')  # For a spreadsheet that splits at `;` or tabs.
 
 
-def write(
-    store: Store, collection: str, match: Document, fields: list[str], kind: str, file: BinaryIO, *, compress: bool
-) -> None:
+@dataclass(frozen=True)
+class Choice:
+    """Which documents are written."""
+
+    collection: str
+    match: Document = field(default_factory=dict)
+    query: "Query | None" = None  # Only the results of this search.
+
+    def documents(self, store: Store, fields: list[str]) -> Iterator[Document]:
+        if self.query is None:
+            yield from reports.documents(store, self.collection, self.match, fields)
+            return
+        from kuhcrawl.search.everything import all_keys
+
+        keys = all_keys(store, self.query)
+        while some := list(islice(keys, _BATCH)):
+            match = self.match | {KEY_FIELD[self.collection]: {"$in": some}}
+            yield from reports.documents(store, self.collection, match, fields)
+
+
+def write(store: Store, choice: Choice, fields: list[str], kind: str, file: BinaryIO, *, compress: bool) -> None:
     if kind == "warc":
-        _write_warc(store, reports.documents(store, collection, match, ["_id", "private"]), file, compress)
+        _write_warc(store, choice.documents(store, ["_id", "private"]), file, compress)
         return
     if kind == "opml":
-        feeds = reports.documents(store, collection, {"state": {"$nin": ["gone", "not_a_feed"]}} | match, [])
-        lines = write_opml(cast("Iterator[FeedRecord]", feeds))
+        working = replace(choice, match={"state": {"$nin": ["gone", "not_a_feed"]}} | choice.match)
+        lines = write_opml(cast("Iterator[FeedRecord]", working.documents(store, [])))
+    elif kind == "markdown":
+        lines = _markdown(store, choice.documents(store, ["url"]))
     elif kind == "csv":
-        columns = fields or COLUMNS[collection].split()
-        lines = _csv_lines(reports.documents(store, collection, match, columns), columns)
+        columns = fields or COLUMNS[choice.collection].split()
+        lines = _csv_lines(choice.documents(store, columns), columns)
     else:
-        lines = (f"{to_json(document)}\n" for document in reports.documents(store, collection, match, fields))
+        lines = (f"{to_json(document)}\n" for document in choice.documents(store, fields))
     with gzip.open(file, "wb", compresslevel=3) if compress else nullcontext(file) as stream:
         for line in lines:
             stream.write(line.encode())
+
+
+def _markdown(store: Store, pages: Iterable[Document]) -> Iterator[str]:
+    """Each page has a head in YAML, as static site generators and loaders of documents expect it."""
+    from kuhcrawl.reading import texts
+    from kuhcrawl.search.audience import Audience
+
+    audience = Audience.of(store.config, signed_in=True)
+    left_out = 0
+    for stored in pages:
+        try:
+            page = texts.read(store, audience, stored["url"], follow_moves=False)
+        except texts.NotShown:
+            left_out += 1
+            continue
+        head = {"url": page["url"], "title": page["title"], "fetched_at": page["fetched_at"]}
+        lines = "".join(f"{name}: {to_json(value)}\n" for name, value in head.items())
+        yield f"---\n{lines}---\n\n{plain(page['markdown'])}\n\n"
+    if left_out:
+        say(f"Pages left out because they are no results or allow no copy of their text: {left_out:,}.")
 
 
 def _csv_lines(documents: Iterable[Document], columns: list[str]) -> Iterator[str]:
@@ -85,7 +132,7 @@ def _write_warc(store: Store, pages: Iterator[Document], file: BinaryIO, compres
     """A response record for each of the pages whose body is kept."""
     writer = WARCWriter(file, gzip=compress)  # Record by record, so that readers can seek.
     writer.write_record(writer.create_warcinfo_record("kuhcrawl", {"software": f"kuhcrawl/{__version__}"}))
-    while is_private := {page["_id"]: page.get("private") for page in islice(pages, 200)}:
+    while is_private := {page["_id"]: page.get("private") for page in islice(pages, _BATCH)}:
         for stored in bodies.read_all(store, is_private):
             body, status = stored["body"], stored["status"]
             headers = [(name, " ".join(value.split())) for name, value in stored["headers"].items()]

@@ -34,6 +34,13 @@ def log(store: "Store", change: "Change") -> "Change":
     return change
 
 
+def own_fields(pairs: tuple[str, ...]) -> dict[str, str]:
+    """The values of the option `--field`, by their names."""
+    if not all("=" in pair for pair in pairs):
+        raise click.UsageError("Write --field like level=easy.")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
 def in_words(value: object) -> str:
     """A stored value as people write it."""
     if isinstance(value, bool):

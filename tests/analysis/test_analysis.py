@@ -84,7 +84,7 @@ def check_the_exports(zoo, store, cli, tmp_path):
         bodies = {each.rec_headers["WARC-Target-URI"]: each.content_stream().read().decode() for each in responses}
     assert bodies == {zoo.url(path): zoo[path] for path in ("/", "/okapi", "/copy")}
     for name in export.COLUMNS:
-        export.write(store, name, {}, [], "csv", file := io.BytesIO(), compress=False)
+        export.write(store, export.Choice(name), [], "csv", file := io.BytesIO(), compress=False)
         assert len(list(csv.DictReader(io.StringIO(file.getvalue().decode())))) == store.db[name].count_documents({})
     assert "only pages" in cli("export", "feeds", "--format", "warc", check=False).stderr
     assert "Cannot write" in cli("export", "-o", tmp_path / "no/folder.csv", check=False).stderr
@@ -115,7 +115,7 @@ def test_validators_refuse_a_malformed_page(store, page):
 
 
 def test_the_manual_names_every_validated_field_and_state(store):
-    for name in export.COLUMNS:
+    for name in export.COLUMNS.keys() - {"site_links"}:
         section = MANUAL.partition(f"### {name}\n")[2].partition("\n#")[0]
         for field, rule in store.db[name].options()["validator"]["$jsonSchema"]["properties"].items():
             assert [word for word in (field, *rule.get("enum", ())) if f"`{word}`" not in section] == [], name

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 
 import httpx2
 import pytest
@@ -129,3 +130,12 @@ def test_mcp_on_standard_input_and_output_starts_as_init_prints_it(manual, cli):
 def test_read_prints_a_section(manual, cli):
     assert cli("read", f"{GOATS}#night").stdout == "### At night\n\nTake a lamp.\n"
     assert "kuhcrawl explain" in cli("read", "zoo.example/noindex", check=False).stderr
+
+
+def test_export_writes_the_markdown_that_may_be_given_out(manual, cli):
+    exported = cli("export", "pages", "--format", "markdown", "--site", "zoo.example")
+    assert re.findall(r'(?m)^title: "(.*)"', exported.stdout) == ["Goats", "short"]
+    assert "### At night" in exported.stdout
+    assert exported.stderr.endswith(": 3.\n")
+    found = cli("export", "--query", "llama -nosnippet", "--file-format", "html", "--fields", "title").stdout
+    assert sorted(json.loads(line)["title"] for line in found.splitlines()) == ["noarchive", "short"]
