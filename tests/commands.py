@@ -15,6 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 TIMEOUT_SECONDS = 150
+READ_AT_IMPORT = {"SSL_CERT_FILE"}  # A command that is given one of these variables needs a new Python.
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(["tests.commands", "tests.preloaded"])
@@ -58,9 +59,8 @@ def start_module(command, variables, stdout, stderr, stdin=Path(os.devnull)):
     arguments, environment = list(map(str, command)), os.environ | variables
     stdout.touch()
     stderr.touch()
-    if all(name.startswith("KUHCRAWL_") or name.endswith("_proxy") for name in variables):
+    if not variables.keys() & READ_AT_IMPORT:
         return Forked(arguments, environment, (stdin, stdout, stderr))
-    # Python and libraries read their variables as they load, so this takes a new Python.
     with stdin.open() as typed, stdout.open("a") as output, stderr.open("a") as errors:
         return subprocess.Popen(
             [sys.executable, "-m", *arguments], stdin=typed, stdout=output, stderr=errors, env=environment, cwd=ROOT
@@ -91,5 +91,6 @@ def _become(arguments, environment, files):
             os.dup2(file.fileno(), descriptor)
     sys.stdin = os.fdopen(0)
     sys.argv = arguments
+    sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
     sys.dont_write_bytecode = False  # The server has inherited the flags of pytest.
     runpy.run_module(arguments[0], run_name="__main__", alter_sys=True)

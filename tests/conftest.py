@@ -1,5 +1,6 @@
 """Real servers, an empty database for each test, and the real commands."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -37,6 +38,12 @@ hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[hypothesis.HealthCheck.too_slow]
 )
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The modules, word lists and models stay to the end, so the garbage collector need not walk them often."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,7 @@ class Emptier:
             for collection in _filled(database):
                 database[collection].delete_many({"_id": {"$ne": "schema"}})
         self._redis.flushall()
+        self._redis.set("kuhcrawl:born", 0)  # Else each crawl would first wait for the requests of a lost Redis.
         self._empty_meilisearch()
 
     def close(self):
