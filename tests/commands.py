@@ -54,12 +54,12 @@ class Forked:
         self.send_signal(signal.SIGKILL)
 
 
-def start_module(command, variables, stdout, stderr, stdin=Path(os.devnull)):
+def start_module(command, variables, stdout, stderr, stdin=Path(os.devnull), fork=True):
     """Start `python -m COMMAND...` in the project's folder, with further variables, and files as its streams."""
     arguments, environment = list(map(str, command)), os.environ | variables
     stdout.touch()
     stderr.touch()
-    if not variables.keys() & READ_AT_IMPORT:
+    if fork and not variables.keys() & READ_AT_IMPORT:
         return Forked(arguments, environment, (stdin, stdout, stderr))
     with stdin.open() as typed, stdout.open("a") as output, stderr.open("a") as errors:
         return subprocess.Popen(

@@ -170,9 +170,9 @@ def spawn(tmp_path):
     """`spawn("kuhcrawl", "serve")` starts a module in the background; its output is in the file `.log`."""
     children = []
 
-    def start(*command, env=None):
+    def start(*command, env=None, fork=True):
         log = tmp_path / f"process-{len(children)}.log"
-        child = start_module(command, env or {}, log, log)
+        child = start_module(command, env or {}, log, log, fork=fork)
         child.log = log
         children.append(child)
         return child

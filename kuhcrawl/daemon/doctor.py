@@ -138,14 +138,14 @@ def _server(store: Store, name: str) -> Iterator[Verdict]:
     try:
         version = pings(store.config)[name](store)
     except Unreachable as error:
-        hint = " The key needs the action `version`." if "KUHCRAWL_MEILI_KEY" in str(error) else ""
+        hint = " The key needs the action `indexes.get`." if "KUHCRAWL_MEILI_KEY" in str(error) else ""
         raise Unreachable(f"{error}{hint}") from None
-    if _numbers(version) < _numbers(OLDEST[name]):
+    if version and _numbers(version) < _numbers(OLDEST[name]):
         yield "failed", f"Version {version} is too old. Install {OLDEST[name]} or newer."
         return
     remarks = list(_REHEARSALS[name](store))
     if all(state != "failed" for state, _ in remarks):
-        yield "ok", f"version {version}"
+        yield "ok", f"version {version}" if version else "it works, and does not tell its version"
     yield from remarks
 
 

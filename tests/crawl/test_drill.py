@@ -47,6 +47,7 @@ def test_a_drilled_site_is_stored_summarised_exported_and_searchable(web, crawl,
     assert site.fetched[5:] == ["/", "/ants"]
 
 
+@pytest.mark.slow
 def test_a_larger_crawl_is_indexed_by_a_child_process_that_ends_with_it(web, spawn, cli, store):
     site = web.site("a.example", flat("apple", FEW_KEYS + 50))
     worker = spawn(*crawl_command("drill", seed=site.url()))

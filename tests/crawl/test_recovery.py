@@ -38,6 +38,7 @@ def test_killed_worker_loses_no_url(web, spawn, crawl, store):
     assert store.db.runs.count_documents({}) == 1
 
 
+@pytest.mark.slow
 def test_workers_share_a_run_without_a_double_fetch_and_redis_stays_small(web, spawn, store):
     sites = [web.site(f"s{n}.example", flat(f"s{n}", 400), f"127.0.0.{n + 1}") for n in range(3)]
     command = crawl_command("drill", "-s", "KUHCRAWL_LOG_URLS=1", seed=" ".join(s.url() for s in sites), threshold=150)

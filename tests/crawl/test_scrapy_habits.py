@@ -194,7 +194,7 @@ def test_a_background_job_that_dies_ends_the_worker_with_its_cause(web, crawl, s
 
 
 def test_spiders_are_found_without_a_list_and_a_pause_holds_for_later_ones(store):
-    assert spider_names.in_project() == ["discovery", "drill", "feeds", "partners", "recrawl", "sitemap"]
+    assert spider_names.in_project() == ["discovery", "drill", "feeds", "partners", "recrawl", "sitemap", "warc"]
     control.pause(store)
     control.resume(store, "feeds")
     assert [runs.is_paused(store, name) for name in ("feeds", "drill", "newcomer")] == [False, True, True]

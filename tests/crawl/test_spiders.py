@@ -4,6 +4,8 @@ import gzip
 import json
 from datetime import timedelta
 
+import pytest
+
 from benchmarks.discovery import breadth_first, feeds_on, generate
 from kuhcrawl.clock import now
 from tests.crawl.sites import flat, last_run, page, states
@@ -40,6 +42,7 @@ def test_discovery_keeps_its_threshold_across_runs_and_never_refetches(web, craw
     assert all(len(set(site.fetched)) == len(site.fetched) for site in sites)
 
 
+@pytest.mark.slow
 def test_discovery_finds_twice_the_feeds_of_breadth_first_and_no_institution_takes_over(web, crawl, store):
     web.hosts_file.write_text("")
     port = web.site("*").port

@@ -99,7 +99,7 @@ def test_a_second_ctrl_c_ends_at_once_with_a_failure_and_says_what_is_missing(we
 
 def test_ctrl_c_during_start_up_prints_no_traceback(spawn, store, tmp_path):
     (tmp_path / "slow.py").write_text("import time\nprint('loading', flush=True)\ntime.sleep(60)\n")
-    worker = spawn("scrapy", "crawl", "drill", "-sSPIDER_MODULES=slow", env={"PYTHONPATH": str(tmp_path)})
+    worker = spawn("scrapy", "crawl", "drill", "-sSPIDER_MODULES=slow", env={"PYTHONPATH": str(tmp_path)}, fork=False)
     until(lambda: "loading" in worker.log.read_text())
     worker.send_signal(signal.SIGINT)
     assert worker.wait(60) != 0

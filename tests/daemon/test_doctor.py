@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -7,6 +8,8 @@ import pytest
 from kuhcrawl.daemon.doctor import examine
 from kuhcrawl.search.engines.connection import engine_of
 from kuhcrawl.web import metrics
+from tests.commands import ROOT
+from tests.extract.page.making import html, prose, save
 from tests.waiting import free_port, until
 
 
@@ -60,7 +63,7 @@ def test_health_and_metrics_say_which_server_is_away(store):
     [("kuhcrawl*", None, None), ("kuhcrawl", None, "`kuhcrawl*`"), ("kuhcrawl*", "indexes.swap", "indexes.swap")],
 )
 def test_a_limited_meilisearch_key_is_tried_as_a_rebuild_would(store, monkeypatch, indexes, without, named):
-    actions = "version search documents.* settings.* tasks.* stats.get indexes.get indexes.create indexes.delete"
+    actions = "search documents.* settings.* tasks.* stats.get indexes.get indexes.create indexes.delete"
     rights = {"actions": list({*actions.split(), "indexes.swap"} - {without}), "indexes": [indexes], "expiresAt": None}
     engine = engine_of(store)
     monkeypatch.setenv("KUHCRAWL_MEILI_KEY", engine.http.post("keys", rights)["key"])
@@ -71,3 +74,20 @@ def test_a_limited_meilisearch_key_is_tried_as_a_rebuild_would(store, monkeypatc
 def test_a_missing_contact_is_warned_of_even_with_a_public_address(store, monkeypatch):
     monkeypatch.setenv("KUHCRAWL_PUBLIC_URL", "https://search.example")
     assert any(finding.state == "warning" and "KUHCRAWL_CONTACT" in finding.message for finding in examine())
+
+
+def test_a_key_that_may_not_ask_for_the_version_indexes_and_searches(store, monkeypatch, cli):
+    """It has the actions that the manual names."""
+    actions = re.search(r"A key for the indexes .* with the actions (.*) \|", (ROOT / "docs/operating.md").read_text())[
+        1
+    ]
+    rights = {"actions": re.findall(r"`(.*?)`", actions), "indexes": ["kuhcrawl*"], "expiresAt": None}
+    assert "version" not in rights["actions"]
+    monkeypatch.setenv("KUHCRAWL_MEILI_KEY", engine_of(store).http.post("keys", rights)["key"])
+    save(store, {"http://a.example/": html(prose(1))})
+
+    cli("reindex")
+
+    assert json.loads(cli("search", "orchard", "--json").stdout)["total"] == 1
+    refused = cli("reindex", check=False, env={"KUHCRAWL_MEILI_KEY": "wrong"})
+    assert "turned the key down" in refused.stderr

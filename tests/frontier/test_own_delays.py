@@ -63,7 +63,6 @@ def test_a_server_that_the_release_closed_for_years_is_open_again(web, store):
     with redis.Redis.from_url(store.servers.redis_url) as client:
         clock = {"next": int((time.time() + years) * 1000), "gap": years * 1000}
         client.hset("kuhcrawl:clock:127.0.0.1", mapping=clock)
-        client.set("kuhcrawl:born", 0)
     assert single.fetch(store, site.url()).ok
 
 

@@ -38,7 +38,8 @@ class Schema:
 class Engine(Protocol):
     takes_many_writers: bool  # Small batches from several indexers cost it no more than large ones from one.
 
-    def version(self) -> str: ...
+    def version(self) -> str:
+        """It is empty if the server answers, but does not tell its version."""
 
     def layout(self) -> str:
         """This changes whenever the engine's indexes have to be built anew."""

@@ -5,5 +5,5 @@ from kuhcrawl.store import Store
 
 
 def ping(store: Store) -> str:
-    """The engine's version. Raises `Unreachable`."""
+    """The engine's version, if it tells it. Raises `Unreachable`."""
     return engine_of(store).version()

@@ -49,11 +49,12 @@ def test_an_older_index_says_so_and_is_then_rebuilt(engine, store):
     assert search(store, Query("Igel", format="html"))["facets"]["format"] == {"html": 1}
 
 
-@pytest.mark.parametrize(("version", "has_cutoff"), [("1.7.6", False), ("1.8.0", True), ("1.31.0-rc.1", True)])
-def test_a_newer_meilisearch_may_not_stop_ranking_before_our_time_out(version, has_cutoff):
+@pytest.mark.parametrize("has_cutoff", [False, True])
+def test_a_newer_meilisearch_may_not_stop_ranking_before_our_time_out(has_cutoff):
     settings = {}
     task = {"uid": 1, "taskUid": 1, "indexUid": "a", "status": "succeeded", "type": "settingsUpdate"}
-    answer = json.dumps(task | {"pkgVersion": version, "enqueuedAt": "2026-01-01T00:00:00.000000Z"}).encode()
+    known = {"searchCutoffMs": None} if has_cutoff else {}  # The one answer also stands for the settings.
+    answer = json.dumps(task | known | {"enqueuedAt": "2026-01-01T00:00:00.000000Z"}).encode()
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):

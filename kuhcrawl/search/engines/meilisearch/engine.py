@@ -15,7 +15,7 @@ from kuhcrawl.errors import Unreachable
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search.engines.engine import MAX_FACET_VALUES, IndexMissing, Schema, Wait
 from kuhcrawl.search.engines.meilisearch import candidates, syntax
-from kuhcrawl.search.engines.meilisearch.http import SEARCH_SECONDS, MeiliConnection, UnknownField, failure
+from kuhcrawl.search.engines.meilisearch.http import SEARCH_SECONDS, KeyRefused, MeiliConnection, UnknownField, failure
 from kuhcrawl.search.plan import Plan, Results, Selected, Selection
 from kuhcrawl.search.sieve import Sieve
 
@@ -56,11 +56,15 @@ class Meilisearch:
         return index
 
     def version(self) -> str:
-        return self.client.get_version()["pkgVersion"]
+        try:
+            return str(self.http.get("version")["pkgVersion"])
+        except KeyRefused:  # From 1.47.1 on, a key that is limited to some indexes may not ask.
+            self.http.get("indexes?limit=1")
+            return ""
 
     def layout(self) -> str:
-        """Its files suit one version only."""
-        return self.version()
+        """A new version either starts empty or has carried the indexes over, so the version does not count."""
+        return "meilisearch"
 
     def warnings(self, index: str) -> list[str]:
         return []
@@ -100,11 +104,10 @@ class Meilisearch:
             "sortableAttributes": [*schema.sortable, "brevity", "title_brevity"],
             "stopWords": [stamp],
         }
-        major, minor = map(int, self.version().split(".")[:2])
-        if (major, minor) >= (1, 8):
-            # By default it would stop ranking after 1.5 s, and not say so. This way our time-out comes first.
-            settings["searchCutoffMs"] = 2 * SEARCH_SECONDS * 1000
         self.wait(self.index(index).update_settings(settings))
+        if "searchCutoffMs" in self.http.get(f"indexes/{index}/settings"):
+            # From 1.8 on it would stop ranking after 1.5 s, and not say so. This way our time-out comes first.
+            self.wait(self.index(index).update_settings({"searchCutoffMs": 2 * SEARCH_SECONDS * 1000}))
 
     def stamp(self, index: str) -> str | None:
         try:

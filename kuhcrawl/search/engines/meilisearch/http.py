@@ -23,6 +23,10 @@ class UnknownField(IndexMissing):
     """A query counts or filters by a field that an older index does not have."""
 
 
+class KeyRefused(Unreachable):
+    """The key is wrong, or lacks a right."""
+
+
 class MeiliConnection:
     """Each method returns the JSON that Meilisearch answers."""
 
@@ -73,6 +77,6 @@ def failure(error: dict[str, Any]) -> Unreachable:
         return IndexMissing()
     if code == "invalid_search_facets" or (code == "invalid_search_filter" and "not filterable" in message):
         return UnknownField()
-    if code in ("invalid_api_key", "missing_authorization_header"):
-        return Unreachable("Meilisearch turned the key down. Check KUHCRAWL_MEILI_KEY.")
+    if code in ("invalid_api_key", "missing_authorization_header", "index_scoped_api_key_with_global_action"):
+        return KeyRefused("Meilisearch turned the key down. Check KUHCRAWL_MEILI_KEY.")
     return Unreachable(f"Meilisearch failed: {message[:300]} See its log.")

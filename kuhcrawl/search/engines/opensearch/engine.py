@@ -41,10 +41,12 @@ class OpenSearch:
 
     @reaching()
     def version(self) -> str:
-        version = self.client.info().get("version", {})
-        if version.get("distribution") != "opensearch":
-            raise Unreachable("The server that KUHCRAWL_OPENSEARCH_URL names is not OpenSearch. Check the address.")
-        return str(version["number"])
+        about = self.client.info()
+        if about.get("version", {}).get("distribution") == "opensearch":
+            return str(about["version"]["number"])
+        if "OpenSearch" in about.get("tagline", ""):
+            return ""  # In compatibility mode, which Amazon offers, it gives the number of Elasticsearch 7.10.2.
+        raise Unreachable("The server that KUHCRAWL_OPENSEARCH_URL names is not OpenSearch. Check the address.")
 
     def layout(self) -> str:
         """OpenSearch carries its indexes through an upgrade, so its version does not count."""
