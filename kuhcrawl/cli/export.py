@@ -78,10 +78,9 @@ def export_command(
         from kuhcrawl.search.index import indexer
 
         indexer.prepare(store)
+    choice = export.Choice(collection, match, query)
     with writing(output) as file:
-        export.write(
-            store, export.Choice(collection, match, query), columns, kind, file, compress=endings[-1:] == ["gz"]
-        )
+        export.write(store, choice, columns, kind, file, compress=endings[-1:] == ["gz"])
     for name in reports.absent_fields(store, collection, match, columns):
         say(f"Warning: none of the first documents has the field {name!r}. docs/data.md lists the fields.")
     if output:

@@ -92,6 +92,11 @@ def test_an_anchor_gives_its_section(anchor, start, end):
     assert (text[: len(start)], text[-len(end) :]) == (start, end)
 
 
+def test_a_section_of_a_page_without_paragraphs_has_only_its_own_text():
+    page = f"<h2 id=a>A</h2>{PROSE}<h2 id=b>B</h2>Second.<hr>Third.<img src=/b alt=B><h2 id=c>C</h2>{PROSE}{PROSE}"
+    assert read(page, "b").text == "## B\n\nSecond.\n\n---\n\nThird.![B](http://zoo.example/b)"
+
+
 def test_merged_cells_cannot_blow_a_table_up():
     markup = "<table><tr><th>A" + "<tr><td colspan=999 rowspan=999>x" * 500 + "</table>"
     assert len(between(markup)) < len(markup)

@@ -2,6 +2,7 @@
 
 import re
 from html import escape
+from itertools import accumulate, groupby
 
 from selectolax.lexbor import LexborNode
 
@@ -23,53 +24,61 @@ _MARKUP = re.compile(r"[`*]|(?<![^\W_])_|_(?![^\W_])|<(?![\s\d=])|&(?=#?\w+;)|~(
 
 
 def simple_html(layout: Layout, blocks: list[Block], base: str) -> str:
-    return _Simplifier(layout, blocks, base).element(layout.body, True, 0)
+    return _Simplifier(layout, blocks, base).element(layout.body, 0)
 
 
 class _Simplifier:
+    """It walks the tree as the layout did, and keeps count of the blocks to know which text it has before it."""
+
     def __init__(self, layout: Layout, blocks: list[Block], base: str) -> None:
         self._base = base
-        chosen = set(blocks)
-        # By the id of an element: whether its own text is wanted, and whether anything in it is.
-        self._own_text = {block.node.mem_id: False for block in layout.blocks}
-        self._own_text |= {block.node.mem_id: True for block in blocks}
-        counts = [0]
-        for block in layout.blocks:
-            counts.append(counts[-1] + (block in chosen))
-        self._wanted = self._own_text | {box.node.mem_id: counts[box.end] > counts[box.start] for box in layout.boxes}
-        self._is_inside = False  # The last block was wanted, so a picture after it is wanted too.
+        self._blocks = layout.blocks
+        self._is_chosen = _chosen_runs(layout, set(blocks))
+        self._chosen_before = [0, *accumulate(self._is_chosen)]
+        # The range of blocks in each element that has any.
+        self._ranges = {block.node.mem_id: (number, number + 1) for number, block in enumerate(layout.blocks)}
+        self._ranges |= {box.node.mem_id: (box.start, box.end) for box in layout.boxes}
+        self._box = layout.body  # The innermost of those elements that the walk is in.
+        self._next = 0  # The number of the block that it is in, or that comes next.
         self._in_cell = False
 
-    def element(self, node: LexborNode, with_text: bool, depth: int) -> str:
-        """`with_text` says whether the text of the element around this one is wanted."""
+    def element(self, node: LexborNode, depth: int) -> str:
         tag = node.tag or ""
         role = role_of(tag, node.attributes)
-        if node.mem_id in self._wanted:
-            if not self._wanted[node.mem_id]:
-                self._is_inside = False
-                return ""
-            with_text = self._own_text.get(node.mem_id, False)
-            self._is_inside |= with_text
-        elif role in (HIDDEN, CONCEALED) or (ASIDE <= role < HIDDEN and tag not in INLINE and tag != "img"):
-            return ""
+        if node.mem_id not in self._ranges:
+            is_clutter = ASIDE <= role < HIDDEN and tag not in INLINE and tag != "img"
+            return "" if is_clutter or role in (HIDDEN, CONCEALED) else self._write(node, tag, role, depth)
+        start, end = self._ranges[node.mem_id]
+        around, self._box, self._next = self._box, node, start
+        html = self._write(node, tag, role, depth) if self._chosen_before[end] > self._chosen_before[start] else ""
+        self._box, self._next = around, end
+        return html
+
+    @property
+    def _wants_text(self) -> bool:
+        is_in_block = self._next < len(self._blocks) and self._blocks[self._next].node.mem_id == self._box.mem_id
+        return is_in_block and self._is_chosen[self._next]
+
+    def _write(self, node: LexborNode, tag: str, role: int, depth: int) -> str:
         if tag in ("img", "hr", "picture"):
-            return self._picture(node, tag) if self._is_inside else ""
+            follows_text = self._next > 0 and self._is_chosen[self._next - 1]
+            return self._picture(node, tag) if follows_text or self._wants_text else ""
         if tag in SKIPPED or _is_control(node, tag):
             return ""
         if role == FORMULA or tag in ("math", "mjx-container"):
-            return self._text(elements.formula(node)) if with_text else ""
+            return self._text(elements.formula(node)) if self._wants_text else ""
         if tag in INLINE or tag == "br":
-            return self._inline(node, tag, with_text, depth)
-        return self._block(node, tag, with_text, depth)
+            return self._inline(node, tag, depth)
+        return self._block(node, tag, depth)
 
-    def _children(self, parent: LexborNode, with_text: bool, depth: int) -> str:
+    def _children(self, parent: LexborNode, depth: int) -> str:
         if depth > _MAX_DEPTH:
             return self._text(parent.text(separator=" "))
         pieces = []
         for node in parent.iter(include_text=True):
             if node.is_element_node:
-                pieces.append(self.element(node, with_text, depth + 1))
-            elif node.is_text_node and with_text:
+                pieces.append(self.element(node, depth + 1))
+            elif node.is_text_node and self._wants_text:
                 pieces.append(self._text(node.text_content or ""))
         return "".join(pieces)
 
@@ -80,12 +89,12 @@ class _Simplifier:
         words = _MARKUP.sub(rf"{ESCAPE}\g<0>", words)
         return " " * text[0].isspace() + escape(words) + " " * text[-1].isspace()
 
-    def _inline(self, node: LexborNode, tag: str, with_text: bool, depth: int) -> str:
+    def _inline(self, node: LexborNode, tag: str, depth: int) -> str:
         if tag == "br":
-            return "<br>" if with_text else ""
-        if tag in _CODE and with_text and not node.css_first("pre"):
+            return "<br>" if self._wants_text else ""
+        if tag in _CODE and self._wants_text and not node.css_first("pre"):
             return self._code_block(node) if elements.has_lines(node) else _code_span(node.text())
-        inner = self._children(node, with_text, depth)
+        inner = self._children(node, depth)
         if not inner.strip() or "<div>" in inner or "<p>" in inner:
             return inner
         if tag == "a" and not _is_back_link(node) and (address := self._address(node.attrs.get("href"))):
@@ -95,14 +104,16 @@ class _Simplifier:
         name = _EMPHASES.get(tag)
         return f"<{name}>{inner}</{name}>" if name and _can_be_emphasised(node, inner) else inner
 
-    def _block(self, node: LexborNode, tag: str, with_text: bool, depth: int) -> str:
+    def _block(self, node: LexborNode, tag: str, depth: int) -> str:
         if tag == "pre":
-            return self._code_block(node) if with_text else ""
+            return self._code_block(node) if self._wants_text else ""
         if tag == "table" and not self._in_cell and elements.is_data(node):
             return self._table(node, depth)
-        if tag == "dt" and with_text and "sig" in (node.attrs.get("class") or "").split():  # Sphinx's signatures.
+        if (
+            tag == "dt" and self._wants_text and "sig" in (node.attrs.get("class") or "").split()
+        ):  # Sphinx's signatures.
             return f"<p>{_code_span(node.text().strip().removesuffix('¶').removesuffix('[source]'))}</p>"
-        inner = self._children(node, with_text, depth)
+        inner = self._children(node, depth)
         if not inner.strip():
             return ""
         if self._in_cell:
@@ -117,9 +128,9 @@ class _Simplifier:
 
     def _table(self, table: LexborNode, depth: int) -> str:
         caption = table.css_first("caption")
-        above = self.element(caption, False, depth + 1) if caption else ""
+        above = self.element(caption, depth + 1) if caption else ""
         self._in_cell = True
-        html = tables.simple_table(table, lambda cell: self.element(cell, False, depth + 1))
+        html = tables.simple_table(table, lambda cell: self.element(cell, depth + 1))
         self._in_cell = False
         return above + html
 
@@ -146,6 +157,12 @@ class _Simplifier:
 
     def _address(self, reference: str | None) -> str | None:
         return urls.resolve(reference, self._base, keep_fragment=True) if reference else None
+
+
+def _chosen_runs(layout: Layout, chosen: set[Block]) -> list[bool]:
+    """For each block, whether it is written. Blocks that only an empty element parts, such as `<hr>`, go together."""
+    runs = (list(run) for _, run in groupby(layout.blocks, key=lambda block: block.node.mem_id))
+    return [is_chosen for run in runs for is_chosen in [not chosen.isdisjoint(run)] * len(run)]
 
 
 def _code_span(text: str) -> str:

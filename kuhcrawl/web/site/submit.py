@@ -17,9 +17,10 @@ from kuhcrawl.search.query import lookup
 from kuhcrawl.store import Store, feeds
 from kuhcrawl.web.announce import announcing
 from kuhcrawl.web.guard import read_form
+from kuhcrawl.web.openapi import described
 from kuhcrawl.web.rendering import render
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter()
 
 _STATUS = {"not_an_address": 400, "private": 400, "refused": 403, "busy": 429}
 _LABEL = r"(?!-)[a-z0-9_-]{1,63}(?<!-)"
@@ -31,12 +32,12 @@ async def _form(request: Request) -> FormData:
     return await read_form(request)
 
 
-@router.get("/submit")
+@router.get("/submit", **described("The form to suggest a site"))
 def form(request: Request, url: str = "") -> Response:
     return render(request, "submit.html", url=url)
 
 
-@router.post("/submit")
+@router.post("/submit", **described("Suggest a site"))
 def submit(request: Request, sent: Annotated[FormData, Depends(_form)], url: str = "") -> Response:
     typed = str(sent.get("url", url))
     accepted = None
