@@ -13,6 +13,7 @@ from kuhcrawl.extract.feed import is_feed
 from kuhcrawl.feeds import discovery
 from kuhcrawl.ingest import pages as ingest_pages
 from kuhcrawl.ingest import rounds, sitemaps
+from kuhcrawl.ingest.holdings import Holdings
 from kuhcrawl.ingest.revisits import revisit_task
 from kuhcrawl.ingest.second_looks import SecondLooks
 from kuhcrawl.model.coverages import CoverageRecord
@@ -69,17 +70,20 @@ class RecrawlSpider(FrontierSpider):
         return ()
 
     def follows(self, visit: Visit, target: Task) -> bool:
-        """A redirect does not lead out of a coverage, unless the site has moved."""
+        """A redirect does not lead out of a coverage, unless the site has moved. Nor does it pass a threshold."""
         if target.kind != "page" or not visit.asked:
             return True
         source = urls.key(target.origin)
         found = coverages.around(self.store, [source, target.key])
-        if found.owner(target.key):
-            return found.reaching(target.url) is not None
-        if not found.owner(source) or policy.is_detour(target):
+        owner = found.owner(target.key)
+        if not owner and (not found.owner(source) or policy.is_detour(target)):
             return True
-        page = revisits.get(self.store, [source]).get(source)
-        return policy.may_be_move(visit, target) and (page["state"] in SHOWN if page else target.seed)
+        states = {key: page["state"] for key, page in revisits.get(self.store, [source, target.key]).items()}
+        if not owner:
+            return policy.may_be_move(visit, target) and (states[source] in SHOWN if source in states else target.seed)
+        needs_no_room = states.get(target.key, "gone") != "gone" or (target.permanent and source in states)
+        has_room = needs_no_room or Holdings(self.store, self.worker.rulebook, owner).room_up_to(1) > 0
+        return has_room and found.reaching(target.url) is not None
 
     def save(self, visits: list[Visit]) -> Iterable[Task]:
         read = [visit for visit in visits if visit.task.kind == "page"]

@@ -92,11 +92,10 @@ class Round:
             task.seed = True
             yield task
         most = max(LEAST_HUBS, self._holdings.shown // HUB_SHARE)
-        hubs = map(urls.key, covered.hubs(self._store, self._coverage, most))
-        for page in revisits.get(
-            self._store, [key for key in hubs if self._holdings.states.get(key) in SHOWN]
-        ).values():
-            if "lastmod" not in page and not page.get("retry_seconds") and not self._rulebook.refusal(page["url"]):
+        hubs = revisits.get(self._store, map(urls.key, covered.hubs(self._store, self._coverage, most)))
+        for key, page in hubs.items():
+            is_well = self._holdings.states.get(key) in SHOWN and not page.get("retry_seconds")
+            if is_well and not self._rulebook.refusal(page["url"]):
                 yield revisit_task(page, site=self._site)
 
     def _lists(self) -> Iterator[Task]:

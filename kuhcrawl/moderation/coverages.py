@@ -82,16 +82,17 @@ def add(store: Store, addresses: Sequence[str], settings: CoverageRecord, *, tru
 
 
 def not_yet_added(store: Store, addresses: Sequence[str]) -> list[str]:
-    """Those that are not the seed of a coverage which a person has added and which has pages or is stopped."""
-    names = {address: urls.Scope.parse(address).name for address in addresses}
-    found = coverages.get(store, names.values())
-    settled = {
-        urls.key(seed)
-        for coverage in found.values()
-        if not coverage.get("from_run") and (not coverage["next_round"] or coverage.get("survey", {}).get("pages"))
-        for seed in coverage["seeds"] + coverage["sitemaps"]
-    }
-    return [address for address in addresses if urls.key(urls.parse_typed(address)) not in settled]
+    """Those that are not the seed of a coverage which a person has added."""
+    found = coverages.get(store, sites.scope_names(addresses)).values()
+    seeds = {urls.key(url) for each in found if not each.get("from_run") for url in each["seeds"] + each["sitemaps"]}
+    return [address for address in addresses if urls.key(urls.parse_typed(address)) not in seeds]
+
+
+def ask_for_due_rounds(store: Store, addresses: Sequence[str]) -> str | None:
+    """The batch of those of their coverages that are due, if any is."""
+    found = coverages.get(store, sites.scope_names(map(_rulebook(store).fold, map(urls.parse_typed, addresses))))
+    due = [name for name, coverage in found.items() if policy.is_due(coverage, now())]
+    return ask_for_rounds(store, due) if due else None
 
 
 def change(store: Store, name: str, settings: CoverageRecord) -> Change:

@@ -63,5 +63,7 @@ def link_is_due(link: LinkRecord, every: timedelta, moment: datetime) -> bool:
     status, last = link.get("status", 0), link["visited_at"]
     if link.get("free") and status in (200, 304) and "reason" not in link:  # A page has moved here, and was not stored.
         return True
+    if status in (301, 308):
+        return last + MOST_LISTED_ROUNDS * every <= moment
     rounds = MOST_ROUNDS if status == 0 or status >= 500 else MOST_LISTED_ROUNDS
     return last + min(max(every, last - link.get("found_at", last)), rounds * every) <= moment

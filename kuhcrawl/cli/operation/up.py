@@ -29,12 +29,11 @@ def up_command(seeds: tuple[str, ...], port: int | None) -> None:
     timetable.jobs(settings)  # Mistakes are named before any server starts.
     for seed in seeds:
         urls.parse_typed(seed)
-    store, batch = connect(settings), None
+    store = connect(settings)
     Logins(store).take_from(seeds)
     if new := coverages.not_yet_added(store, seeds):  # What editors have done to the others since then stays.
         added = coverages.add(store, new, {})
         log(store, added.change)
-        batch = added.batch
         for refusal in added.skipped:
             say(f"Skipped: {refusal}")
-    up(store, port or settings.port, batch)
+    up(store, port or settings.port, coverages.ask_for_due_rounds(store, seeds))
