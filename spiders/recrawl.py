@@ -81,7 +81,8 @@ class RecrawlSpider(FrontierSpider):
         states = {key: page["state"] for key, page in revisits.get(self.store, [source, target.key]).items()}
         if not owner:
             return policy.may_be_move(visit, target) and (states[source] in SHOWN if source in states else target.seed)
-        needs_no_room = states.get(target.key, "gone") != "gone" or (target.permanent and source in states)
+        takes_its_place = target.permanent and states.get(source) in SHOWN
+        needs_no_room = takes_its_place or states.get(target.key, "gone") != "gone"
         has_room = needs_no_room or Holdings(self.store, self.worker.rulebook, owner).room_up_to(1) > 0
         return has_room and found.reaching(target.url) is not None
 

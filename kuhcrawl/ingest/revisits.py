@@ -9,7 +9,6 @@ from kuhcrawl.extract.page import VERSION
 from kuhcrawl.ingest import duplicates, pages
 from kuhcrawl.ingest.outages import Review
 from kuhcrawl.model.pages import PageRecord
-from kuhcrawl.policy import coverage
 from kuhcrawl.policy.schedule import Schedule
 from kuhcrawl.store import Store, bodies, coverages, privacy, revisits, sites
 from kuhcrawl.store import pages as stored_pages
@@ -42,7 +41,7 @@ def record(store: Store, visits: Sequence[Visit], run_started: datetime) -> list
     for visit in visits:
         before, owner = stored.get(visit.key, {}), covering.owner(visit.key)
         visit.replayed = "visited_at" in before and before["visited_at"] >= run_started
-        schedule = Schedule(visit, before, coverage.every(owner) if owner else None)
+        schedule = Schedule(visit, before, owner)
         if visit.key in fates.kept:
             visit.state = "kept"
             updates[visit.key] = schedule.after_failure(goes_on=False) | PageRecord(misses=_misses(visit, before))

@@ -54,7 +54,7 @@ def is_same_page(before: PageRecord, landing: PageRecord) -> bool:
 def text_signature(url: str, title: str, text: str) -> str:
     """An error page often has the page's own title or headline, its path and the time, so those do not count."""
     headline, _, rest = text.partition("\n")
-    words = (rest if rest and len(headline) < len(rest) else text).replace(title, "")
+    words = (rest if rest and len(headline) < len(rest) else text).replace(title, "").strip()
     path = _path(url)
     if path != "/":
         words = words.replace(path, "/").replace(unquote(path), "/")

@@ -10,6 +10,7 @@ from kuhcrawl.urls import origin
 Lastmod = Literal["told", "silent", None]
 
 # For the pages of a coverage, in rounds
+AFTER_CHANGE = 1 / 4  # Edits come in bursts. It takes five rounds until this has grown beyond one.
 MOST_ROUNDS = 14  # Between two visits to a page that never changes.
 LISTED_ROUNDS = 30  # For a page whose sitemap says when it changes.
 MOST_LISTED_ROUNDS = 60
@@ -46,11 +47,13 @@ def next_retry(before: timedelta | None, every: timedelta | None = None) -> time
 
 
 def covered_interval(every: timedelta, before: timedelta | None, *, changed: bool, lastmod: Lastmod) -> timedelta:
-    """A new or changed page is asked for in the next rounds, and less often for as long as it stays the same."""
+    """A page is asked for less and less often for as long as it stays the same."""
     if lastmod == "told":
         return LISTED_ROUNDS * every
-    if changed or before is None:
-        return every / 2 if changed else every
+    if changed:
+        return every * AFTER_CHANGE
+    if before is None:
+        return every
     return min(before * 1.5, (MOST_LISTED_ROUNDS if lastmod == "silent" else MOST_ROUNDS) * every)
 
 

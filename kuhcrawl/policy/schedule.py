@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
+from kuhcrawl.model.coverages import CoverageRecord
 from kuhcrawl.model.pages import PageRecord
-from kuhcrawl.policy import revisit
+from kuhcrawl.policy import coverage, revisit
 from kuhcrawl.visit import Visit
 
 
@@ -12,7 +13,11 @@ from kuhcrawl.visit import Visit
 class Schedule:
     visit: Visit
     before: PageRecord  # It is empty for a new page.
-    every: timedelta | None  # The time between two rounds of the page's coverage.
+    owner: CoverageRecord | None
+
+    @property
+    def every(self) -> timedelta | None:
+        return coverage.every(self.owner) if self.owner else None
 
     def after_answer(self, *, noindex: bool) -> PageRecord:
         """For a page that came, or that is known to be unchanged."""
@@ -48,4 +53,6 @@ class Schedule:
         if not self.every:
             return revisit.next_interval(visit.url, last, changed=visit.changed)
         lastmod: revisit.Lastmod = "told" if "lastmod" in visit.task.data else "silent" if "lastmod" in before else None
-        return revisit.covered_interval(self.every, last, changed=visit.changed, lastmod=lastmod)
+        survey = self.owner.get("survey") if self.owner else None
+        is_news = not before and survey is not None and survey["pages"] > 0 and not survey["waiting"]
+        return revisit.covered_interval(self.every, last, changed=visit.changed or is_news, lastmod=lastmod)

@@ -16,6 +16,8 @@ FAULTS = {
     "parking with the path": lambda url: (301, f"http://parking.example/?from={url}"),
     "parking for now": lambda url: (302, "http://parking.example/"),
     "one text": lambda url: html([f"Gone fishing. {url} at 10:1{url[-1]}, id 8f3a9c{url[-1]}"], title="Closed"),
+    "one text under each title": lambda url: html(["Sorry, that has failed."], title=f"Animal {url[-1]}"),
+    "a crashed script": lambda url: f"<b>Fatal error</b>: Uncaught Error in /srv/{url[-1]}.php on line 1{url[-1]}",
     "nothing": lambda url: "<title>Zoo</title>",
     "bot check": lambda url: BOT_CHECK,
 }
@@ -23,7 +25,7 @@ FAULTS = {
 
 def shown(store):
     found = store.db.pages.find({"state": "live", "site": "zoo.example", "title": {"$regex": "^Animal"}})
-    return {page["url"] for page in found}
+    return {page["url"] for page in found if "Sorry, that has failed" not in page["text"]}
 
 
 def content(store):
@@ -86,6 +88,23 @@ def test_a_few_pages_that_go_or_change_are_believed_wherever_they_come_in_the_ru
     run_on(1).fetch({url: answers[url] for url in order(URLS)})
     assert shown(store) == set(URLS[3:]) - {URLS[5]}
     assert (stored(store, URLS[5])["title"], revisits.outages(store)) == ("News", [])
+
+
+@pytest.mark.parametrize("answer", [html(["Back soon."], title="Short"), (301, "http://parking.example/")])
+def test_a_doubtful_answer_is_believed_only_once_other_pages_have_answered_well(store, run_on, answer):
+    run_on(0).fetch(SITE, together=True)
+    for day in (1, 2):
+        run_on(day).fetch({URLS[0]: answer})
+        assert shown(store) == set(SITE)
+    run_on(3).fetch({URLS[1]: 304, URLS[2]: 304, URLS[0]: answer})
+    assert shown(store) == set(URLS[1:])
+
+
+def test_the_only_page_of_a_site_is_believed_when_it_keeps_to_its_answer(store, run_on):
+    run_on(0).fetch({URLS[0]: SITE[URLS[0]]})
+    for day, title in ((1, "Animal 0"), (2, "Animal 0"), (3, "Short")):
+        run_on(day).fetch({URLS[0]: html(["Back soon."], title="Short")})
+        assert stored(store, URLS[0])["title"] == title
 
 
 def test_a_wall_replaces_no_page_even_if_it_is_the_only_one(store, run_on):
