@@ -1,6 +1,7 @@
 """Anybody can announce any address, by a ping or in a feed. This decides what, if anything, is fetched for it."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from kuhcrawl import urls
@@ -78,20 +79,14 @@ def _left_out(store: Store, addresses: Sequence[str]) -> set[str]:
 
 
 class _Triage:
-    """What the engine has of some addresses."""
+    """What the engine has of some addresses. Most pings name a known feed, so the rest is read only if need be."""
 
     def __init__(self, store: Store, announced: Sequence[str]) -> None:
-        config = self._config = store.config
-        keys, names = list(map(urls.key, announced)), set(map(urls.site, announced))
-        self._patterns = rules.Patterns(config.tlds, config.include, config.exclude)
+        self._store, self._config, self._announced = store, store.config, announced
+        self._patterns = rules.Patterns(store.config.tlds, store.config.include, store.config.exclude)
         self._rulebook = Rulebook(store, HostsFile(""))
         self._rulebook.load(announced)
-        self._feeds: dict[str, FeedRecord] = feeds.find(store, keys, {"url": 1, "aliases": 1, "state": 1})
-        self._pages: dict[str, PageRecord] = pages.find(store, keys, ["url"])
-        self._covered = coverages.reaching(store, announced)
-        self._left_out = _left_out(store, announced)
-        self._of_partners = sources.owning(store, names)
-        self._with_feeds = {name for name in names if feeds.of_site(store, name, limit=1)}
+        self._feeds = feeds.find(store, map(urls.key, announced), {"url": 1, "aliases": 1, "state": 1})
 
     def judge(self, url: str) -> Announcement:
         rulebook, key = self._rulebook, urls.key(url)
@@ -117,3 +112,23 @@ class _Triage:
         return (
             is_approved or url in self._covered or urls.key(url) in self._pages or urls.site(url) in self._of_partners
         )
+
+    @cached_property
+    def _pages(self) -> dict[str, PageRecord]:
+        return pages.find(self._store, map(urls.key, self._announced), ["url"])
+
+    @cached_property
+    def _covered(self) -> set[str]:
+        return set(coverages.reaching(self._store, self._announced))
+
+    @cached_property
+    def _left_out(self) -> set[str]:
+        return _left_out(self._store, self._announced)
+
+    @cached_property
+    def _of_partners(self) -> set[str]:
+        return set(sources.owning(self._store, set(map(urls.site, self._announced))))
+
+    @cached_property
+    def _with_feeds(self) -> set[str]:
+        return {site for site in set(map(urls.site, self._announced)) if feeds.of_site(self._store, site, limit=1)}

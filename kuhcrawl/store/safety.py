@@ -23,7 +23,8 @@ def settle(db: Database[Document], config: Config) -> Config:
         elif value == default and name in config.given and name in stored:
             db.meta.update_one(_RECORD, {"$unset": {name: ""}})
             logger.warning(
-                "%s was in force in this database, and is now off for good.", as_variable(name, stored[name])
+                "%s was in force in this database, and now stays off until it is set again.",
+                as_variable(name, stored[name]),
             )
     return tightened(db, config)
 

@@ -60,6 +60,7 @@ def test_pages_are_stored_while_a_large_sitemap_is_read_and_a_stop_leaves_the_re
     assert store.db.tasks.find_one({"kind": "sitemap"})["state"] != "done"
 
 
+@pytest.mark.slow
 def test_a_sitemap_that_is_too_large_does_not_blame_a_setting(web, crawl):
     packed = gzip.compress(b"<urlset>" + b" " * 65 * 2**20, 1)
     site = web.site("a.example", {"/sitemap.xml": Reply(packed, headers={"Content-Encoding": "gzip"})})

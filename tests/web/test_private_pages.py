@@ -50,6 +50,7 @@ def test_it_is_shown_only_to_those_who_are_known_until_it_is_opened(intranet, st
     assert shown() == (3, True)
 
 
+@pytest.mark.slow
 def test_no_address_from_a_stranger_gets_the_login(intranet, web, crawl, open_site):
     accounts = intranet.url("/admin/accounts")
     head = (
