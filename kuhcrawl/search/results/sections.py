@@ -52,7 +52,7 @@ def link(url: str, section: Section) -> HitSection:
 
 
 def _defining(sections: Sequence[Section], variant: Variant) -> int | None:
-    """The section that defines just this name. Else that whose anchor is the name, or the first that ends in it."""
+    """The section that defines just this name. Else the one that is called so, or the first that ends in it."""
     kind, _, typed = variant.terms[0].partition(":")
     if kind == "defines":
         names = {number: definitions.defined_by(section) for number, section in enumerate(sections)
@@ -62,7 +62,9 @@ def _defining(sections: Sequence[Section], variant: Variant) -> int | None:
     name = "".join(variant.words)
     ending = None
     for number, section in enumerate(sections):
-        anchor = (section["anchor"] or "").lower()
+        title, anchor = section["title"], (section["anchor"] or "").lower()
+        if "_" in title and " " not in title and words.joined(title.lower()) == name:  # The heading of a setting.
+            return number
         if not anchor or name[-1] not in anchor[-3:]:  # This rules most out quickly.
             continue
         if words.joined(anchor) == name:

@@ -96,3 +96,13 @@ def test_suggestions_complete_words_and_pairs_of_the_text(engine):
     indexer.catch_up(engine.store)
     assert suggest(engine.store, "commerci") == ["commercial"]
     assert suggest(engine.store, "commercial sup") == ["commercial support"]
+
+
+def test_the_name_of_a_setting_leads_to_its_own_heading(engine):
+    text = "DATA_MAX_SIZE\nSee also FILE_MAX_SIZE.\nFILE_MAX_SIZE\nThe largest file."
+    sections = [
+        {"title": "DATA_MAX_SIZE", "anchor": "s-data-max-size", "offset": 0},
+        {"title": "FILE_MAX_SIZE", "anchor": "s-file-max-size", "offset": text.rindex("FILE")},
+    ]
+    engine.page("d.example/settings", "Settings", text=text, sections=sections, language="en")
+    assert engine.search("FILE_MAX_SIZE")["hits"][0]["section"]["title"] == "FILE_MAX_SIZE"
