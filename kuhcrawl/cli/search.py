@@ -43,7 +43,7 @@ def filter_options(*names: str) -> Callable[[Callable[..., None]], Callable[...,
 @click.option("--why", is_flag=True, help="Say why each result ranks where it does.")
 @json_option
 def search_command(words: tuple[str, ...], own: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Search. A query may have "a phrase", -word and site:example.org.
+    """Search. A query may have "a phrase", -word, OR, site:, title:, author: and link:.
 
     \b
     Examples:
@@ -61,7 +61,7 @@ def search_command(words: tuple[str, ...], own: tuple[str, ...], as_json: bool, 
     if not all("=" in pair for pair in own):
         raise click.UsageError("Write --field like level=easy.")
     fields = dict(pair.split("=", 1) for pair in own)
-    if not (words or fields or options["age"] == 0 or any(options[row.name] for row in FILTERS)):
+    if not (words or fields or options["age"] == 0 or options["sort"] == "date" or any(options[row.name] for row in FILTERS)):
         raise click.UsageError("Give a query, or a filter such as --topic.")
     store = connect()
     indexer.prepare(store)
@@ -95,7 +95,8 @@ def _show_answer(answer: Answer, typed: str) -> None:
         show("\n  ".join(filter(None, lines)) + "\n")
     if answer["related"]:
         show(f"Related: {', '.join(answer['related'])}")
-    summary = f"{answer['total'] or 'No'} result{'s' * (answer['total'] != 1)}"
+    summary = f"{answer['total'] or 'No'}" if answer["total_is_exact"] else f"At least {answer['total']}"
+    summary += " result" if answer["total"] == 1 else " results"
     summary += ", some without all of the words" * answer["relaxed"]
     summary += ", ordered by words alone" * answer["by_words_alone"]
     show(summary + (f"; page {answer['page']} of {answer['pages']}." if answer["pages"] > 1 else "."))

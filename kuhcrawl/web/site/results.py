@@ -21,7 +21,7 @@ from kuhcrawl.web.site.pictures import icons
 
 router = APIRouter(include_in_schema=False)
 
-_NO_SEARCH = {"sort", "radius_km", "size", "spellcheck"}  # These parameters alone ask for nothing.
+_NO_SEARCH = {"sort", "radius_km", "size", "spellcheck"}  # Alone they ask for nothing, but for sort=date.
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -35,7 +35,7 @@ class _Click(Parameters):
 
 @router.get("/search")
 def results(request: Request, store: TheStore, asked: Asked) -> Response:
-    if not asked.chosen().keys() - _NO_SEARCH:
+    if not asked.chosen().keys() - _NO_SEARCH and asked.sort != "date":
         return RedirectResponse(link(request, "/"), 303)
     answer = ask(request, store, asked)
     query = asked.query(request)
@@ -46,6 +46,7 @@ def results(request: Request, store: TheStore, asked: Asked) -> Response:
         answer=answer,
         chosen=asked.chosen(),
         in_force=list(_filters_in_force(asked)),
+        exclusions=list(_exclusions(query.q)),
         icons=icons(store, answer),
         days=days,
         radius_km=query.radius_km,
@@ -81,6 +82,13 @@ def _filters_in_force(asked: Parameters) -> Iterator[tuple[str, object]]:
     for name, value in asked.chosen().items():
         if name in names or name.startswith(OWN_FIELD):
             yield from ((name, one) for one in (value if isinstance(value, list) else [value]))
+
+
+def _exclusions(typed: str) -> Iterator[tuple[str, str]]:
+    """What each minus sign leaves out, and the query without it."""
+    for piece in read(typed).unwanted:
+        start, end = piece.span
+        yield typed[start + 1 : end], f"{typed[:start].strip()} {typed[end:].strip()}".strip()
 
 
 def _days(store: Store, query: Query) -> dict[str, str]:
