@@ -61,7 +61,9 @@ def search_command(words: tuple[str, ...], own: tuple[str, ...], as_json: bool, 
     if not all("=" in pair for pair in own):
         raise click.UsageError("Write --field like level=easy.")
     fields = dict(pair.split("=", 1) for pair in own)
-    if not (words or fields or options["age"] == 0 or options["sort"] == "date" or any(options[row.name] for row in FILTERS)):
+    if not (
+        words or fields or options["age"] == 0 or options["sort"] == "date" or any(options[row.name] for row in FILTERS)
+    ):
         raise click.UsageError("Give a query, or a filter such as --topic.")
     store = connect()
     indexer.prepare(store)

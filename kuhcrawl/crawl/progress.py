@@ -142,11 +142,13 @@ def summary(run: RunRecord) -> str:
     for group, title in _GROUPS.items():
         if found := _group(counts, group):
             lines += ["", f"{title}:", *(f"{n:>7,}  {name}: {describe(name)}" for name, n in found.items())]
-    shown = (*_GROUPS, "requests", "pages", "links", "kept", "bytes", "seeds", "other_items")
+    shown = (*_GROUPS, "requests", "pages", "links", "kept", "cut", "bytes", "seeds", "other_items")
     others = [f"{name} {n:,}" for name, n in sorted(counts.items()) if not name.startswith(shown) and name != "feeds"]
     lines += ["", f"Also: {', '.join(others)}"] if others else []
     if kept := counts.get("kept"):
         lines += ["", f"{kept:,} stored pages are kept although something else came. `kuhcrawl explain URL` says why."]
+    if cut := counts.get("cut"):
+        lines += ["", f"{cut:,} pages are too long to be read whole, and their ends cannot be searched."]
     if other_items := counts.get("other_items"):
         lines += ["", f"{other_items:,} items were not stored: only a Visit is. Write the others to a file with -O."]
     lines += [""] if run["state"] == "finished" else ["", "The same command goes on with this run."]

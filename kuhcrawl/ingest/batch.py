@@ -34,6 +34,8 @@ class PageStorage:
         for visit in wanted:
             if visit.page and visit.page.wall and visit.state in ("wall", "kept", "gone"):
                 counts[f"counts.walls/{visit.page.wall}"] += 1
+            if visit.page and visit.page.cut:
+                counts["counts.cut"] += 1
             if visit.state == "kept":
                 counts["counts.kept"] += 1
         return stored

@@ -33,17 +33,20 @@ def save(store: Store, visits: Iterable[Visit], schedules: Mapping[str, PageReco
         record["private"] = visit.private
         if visit.fields:
             record["fields"] = visit.fields
-        records[visit.key] = record | describe(page) | (schedules or {}).get(visit.key, {})
+        records[visit.key] = record | describe(page, visit.url) | (schedules or {}).get(visit.key, {})
     bodies.save(store, {visit.key: visit for visit, _ in read}.values())
     states = classify_and_write(store, list(records.values()))
     for visit, _ in read:
         visit.state = states[visit.key]
 
 
-def describe(page: Page) -> PageRecord:
+def describe(page: Page, url: str) -> PageRecord:
     """The stored fields that come from reading a page."""
     fields = page_fields(page) | {"restrictions": page.restrictions}
     searchable = {name: value for name, value in fields.items() if name not in _NOT_SEARCHABLE}
+    # A site's own links change with every menu. They reach `link:` with the page's next other change.
+    own = urls.origin(url)
+    searchable["links"] = [link for link in page.links[:MAX_LINKS] if not link.startswith(own)]
     record = cast(PageRecord, fields)
     record |= PageRecord(digest=xxh3_64_hexdigest(orjson.dumps(searchable)), extractor=VERSION)
     record["links"] = [] if page.nofollow else page.links[:MAX_LINKS]

@@ -61,7 +61,7 @@ def _reread_batch(store: Store, stored: dict[str, PageRecord], counts: Counter[s
         if visit.page is None:
             counts["unreadable"] += 1
             continue
-        record = pages.describe(visit.page)
+        record = pages.describe(visit.page, visit.url)
         if any(before.get(name) != record.get(name) for name in record if name not in _BOOKKEEPING):
             counts["changed"] += 1
             record["dirty"] = changes.token()["dirty"]

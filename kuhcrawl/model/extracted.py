@@ -68,6 +68,7 @@ class Page:
     description: str = ""
     text: str = ""
     sections: list[Section] = field(default_factory=list)  # In the order of the text.
+    cut: bool = False  # It is longer than a limit allows, so `text` lacks its end.
     language: str | None = None
     author: str | None = None
     published: datetime | None = None

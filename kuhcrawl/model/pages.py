@@ -60,6 +60,7 @@ class PageRecord(TypedDict, total=False):
     encoding: str
     format: str
     sections: list[Section]
+    cut: bool
     pictures: list[str]
     content_hash: str | None
     noindex: bool

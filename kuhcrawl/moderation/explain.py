@@ -52,6 +52,7 @@ SENTENCES = {
     "wall": "What came is no result: {why}. If it is the real page, `kuhcrawl spam clear {url}` shows it.",
     "expired": "Its page has asked not to be shown after {date}.",
     "quoting": "Its page limits what a result may quote from it.",
+    "cut": "Its page is too long to be read whole, so its end cannot be searched.",
     "kept": "Its stored page is kept, until {until} at most. Since {date} something else comes in its place: {why}.",
     "site_outage": "Its site has been out of order since {date}: {why}. Pages that are kept meanwhile: {pages:,}.",
     "next_visit": "The next visit is due on {date}.",
@@ -189,6 +190,8 @@ def _content(known: facts.Known) -> Iterator[Finding]:
         yield _page_state(page)
         if page["state"] == "live" and limits_quoting(page.get("restrictions")):
             yield _finding("quoting")
+        if page.get("cut"):
+            yield _finding("cut")
         if page.get("next_visit"):
             yield _finding("next_visit", date=_day(page["next_visit"]))
         if page.get("dirty"):

@@ -155,6 +155,8 @@ def _advice(answer: Answer, query: Query) -> list[str]:
             *advice,
             "No hits. Try fewer or other words, leave out the filters, or call `sites` for what is covered.",
         ]
+    if not answer["total_is_exact"]:
+        advice.append("The total is a lower bound.")
     advice.append("Call `read` with a hit's url for its whole text.")
     if answer["page"] < answer["pages"]:
         advice.append(f"For more hits, repeat the search with page={answer['page'] + 1}.")

@@ -29,6 +29,7 @@ MADE_UP = 3.0  # Documents have only a part of it.
 IN_TITLE = -0.5
 
 _UNHEARD = re.compile(r"(?<=[a-z])(?<![cps])h|(.)(?=\1)")  # A silent h, and the first of a double letter.
+_VOWELS = re.compile("[aeiou]")
 _RETRIEVED = ("id", "key", "url", "text_in", "title", "description", "analyser", "typed", "telling", "muted")
 
 
@@ -156,11 +157,17 @@ class Speller:
         return replace(best, word=written[0]) if written and words.fold(written[0]) == folded else best
 
     def _is_slip(self, word: str, best: _Candidate) -> bool:
-        """A short keyword such as `httpx` gives way only if it sounds like the other, or lacks or swaps a letter."""
+        """A short keyword such as `httpx` or `ujson` gives way only to a word that has its letters or its sounds."""
         if len(word) > SHORT_WORD or self.wording.is_question:
             return True
         typed, meant = words.fold(word), words.fold(best.word)
-        return not _unlike(typed, meant) or set(typed) <= set(meant) or _sounds_alike(word, best)
+        if set(typed) <= set(meant):
+            return True
+        sounds_alike = any(
+            _VOWELS.sub("", words.sound(one)) == _VOWELS.sub("", words.sound(other))
+            for one, other in ((typed, meant), (stems.term(word, best.language), stems.term(best.word, best.language)))
+        )
+        return (sounds_alike and not typed.endswith(meant)) or meant in dictionary.sounding_like(word, best.language)
 
     def _real_word_gives_way(self, word: str, best: _Candidate) -> bool:
         """It does so to its own spelling with accents, or to a word that sounds just the same.
@@ -224,11 +231,6 @@ def _near(word: str, document: SearchDocument) -> list[_Candidate]:
             cost = EDIT * edits + UNLIKE * unlike + IN_TITLE * (candidate in named)
             found.append(_Candidate(cost, candidate, language, document))
     return found
-
-
-def _sounds_alike(word: str, best: _Candidate) -> bool:
-    same_stem = not _unlike(stems.term(word, best.language), stems.term(best.word, best.language))
-    return same_stem or best.word in dictionary.sounding_like(word, best.language)
 
 
 def _edits(one: str, other: str) -> int:

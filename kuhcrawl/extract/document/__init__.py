@@ -33,6 +33,7 @@ class Contents:
     language: str = ""
     links: list[str] = field(default_factory=list)
     encoding: str = "utf-8"
+    cut: bool = False  # The reader has stopped before the end.
     headings: dict[str, int] = field(default_factory=dict)  # Lines within the parts that are headings, with levels.
 
 

@@ -32,6 +32,7 @@ def make_page(contents: Contents, format_name: str, title: str, url: str) -> Pag
     """Raises `Refused("empty")` for a document without text."""
     page = Page(tidy(title), format=format_name, encoding=contents.encoding)
     page.text, page.sections = _text_and_sections(contents.parts)
+    page.cut = contents.cut or len(page.text) >= MAX_TEXT_CHARS
     if not page.text:
         raise Refused("empty", "the document has no text")
     page.content_hash = content_hash(page.title, page.text)

@@ -107,6 +107,7 @@ def _read_pages(document: "PdfDocument", contents: Contents, with_headings: bool
         size += len(text.strip())
         if size > MAX_TEXT_CHARS:
             break
+    contents.cut = len(pages) < len(document)
     if with_headings:
         contents.headings = heading_levels(lines)
     return pages

@@ -25,8 +25,9 @@ def recognises(body: bytes, content_type: str) -> bool:
 
 def read(body: bytes, content_type: str) -> Contents:
     text, encoding = charset.decode(body, content_type)
+    is_cut = len(text) > MAX_TEXT_CHARS
     text = "\n".join(text[:MAX_TEXT_CHARS].splitlines())
     heading = _HEADING.match(text)
     paragraphs = re.split(r"\n[ \t]*\n", text)
     parts = [Part(join_lines(paragraph.split("\n"))) for paragraph in paragraphs]
-    return Contents(parts, heading=heading[1] if heading else "", encoding=encoding)
+    return Contents(parts, heading=heading[1] if heading else "", encoding=encoding, cut=is_cut)

@@ -11,14 +11,14 @@ from kuhcrawl.extract.clean import distinct, keywords
 from kuhcrawl.extract.language import detect_language
 from kuhcrawl.extract.page import content, links, structured
 from kuhcrawl.extract.page.bk import read_bk
-from kuhcrawl.extract.page.blocks import Block, Layout
+from kuhcrawl.extract.page.blocks import MAX_BLOCKS, Block, Layout
 from kuhcrawl.extract.page.byline import read_author
 from kuhcrawl.extract.page.geo import read_places
 from kuhcrawl.extract.page.parsed import ParsedPage
 from kuhcrawl.extract.page.pictures import read_pictures
 from kuhcrawl.extract.page.published import read_published
 from kuhcrawl.extract.page.roles import CONCEALED, HIDDEN
-from kuhcrawl.extract.page.sections import text_and_sections
+from kuhcrawl.extract.page.sections import MAX_TEXT_CHARS, text_and_sections
 from kuhcrawl.extract.page.structured import kind, texts
 from kuhcrawl.extract.page.title import read_title
 from kuhcrawl.model import Document
@@ -35,7 +35,7 @@ _NO_PROSE = frozenset(("pre", "td", "th", "dt", "h2", "h3", "h4", "h5", "h6"))  
 _STORED = (
     "title", "description", "text", "language", "author", "published", "keywords", "tags", "canonical", "bk",
     "microdata", "cards", "addresses", "profiles", "encoding", "content_hash", "noindex", "spam", "wall",
-    "min_age", "format", "sections", "pictures",
+    "min_age", "format", "sections", "cut", "pictures",
 )  # fmt: skip
 
 
@@ -78,6 +78,7 @@ def read_html(body: bytes, url: str, content_type: str = "", *, with_items: bool
     main = content.main_blocks(layout, headline, is_article)
     html.content = content.MainContent(layout, main, is_article)
     page.text, page.sections = text_and_sections(main)
+    page.cut = len(page.text) >= MAX_TEXT_CHARS or len(layout.blocks) >= MAX_BLOCKS
     page.pictures = read_pictures(meta, subjects, content.enclosing_element(layout, main), html.base)
     page.content_hash = content_hash(page.title, page.text)
     declared = root.attrs.get("lang") or meta.first("content-language", "og:locale", "language", "dc.language")
