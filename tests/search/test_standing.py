@@ -3,8 +3,10 @@
 import pytest
 
 from kuhcrawl import urls
+from kuhcrawl.clock import now
 from kuhcrawl.feeds import discovery, entries
 from kuhcrawl.moderation import children, explain, pins, results, sites
+from kuhcrawl.policy import coverage
 from kuhcrawl.policy.originals import best_first
 from kuhcrawl.search.index import indexer
 from tests.extract.page.making import html, prose
@@ -175,6 +177,18 @@ def test_each_search_shows_the_best_copy_that_it_may(store, engine, run_on):
     assert found(engine, "lion") == [old]
     run_on(1).fetch({old: page("tiger")})
     assert found(engine, "lion") == [copy, old]  # Its address still has the word.
+
+
+def test_each_collection_finds_and_counts_its_own_copy(store, engine, run_on):
+    for version in ("3.9", "3.11"):
+        scope = urls.Scope.parse(f"{ZOO}/{version}/")
+        covered = coverage.new(scope, now()) | {"seeds": [f"{ZOO}/{version}/"], "collection": f"Zoo {version}"}
+        store.db.coverages.insert_one(covered)
+        run_on(0).fetch({f"{ZOO}/{version}/lion": page("lion")})
+    answer = engine.search("lion")
+    assert (answer["total"], answer["facets"]["collection"]) == (1, {"Zoo 3.9": 1, "Zoo 3.11": 1})
+    assert found(engine, "lion", collection="zoo 3.9") == [f"{ZOO}/3.9/lion"]
+    assert found(engine, "lion", collection="Zoo 3.9", site="zoo.example") == [f"{ZOO}/3.9/lion"]
 
 
 def test_hiding_a_feed_that_had_a_post_first_shows_the_other(store, engine):
