@@ -15,7 +15,8 @@ from kuhcrawl.search.audience import HELD, PRIVATE, UNAPPROVED, Audience
 from kuhcrawl.search.children import WordFilter
 from kuhcrawl.store import Store
 from kuhcrawl.store import facts as stored_facts
-from kuhcrawl.store.facts import Facts, Naming
+from kuhcrawl.store.facts import Facts
+from kuhcrawl.store.namings import Naming
 from kuhcrawl.urls import rules
 
 Fact = Mapping[str, Any]  # A listing, an entry, a page or a feed. They share most field names.
@@ -52,6 +53,9 @@ class Standing:
 
     def is_shown_to(self, audience: Audience) -> bool:
         return not self.out and self.limits <= audience.allowed_limits
+
+    def is_in_language_of(self, audience: Audience) -> bool:
+        return not audience.languages or _language(self.crawled) in audience.languages
 
     def noted_limits(self) -> list[str]:
         """What is noted on its page for the sake of its link texts. Approval is not, since most pages have none."""
@@ -96,9 +100,8 @@ def of_keys(store: Store, keys: Sequence[str]) -> dict[str, Standing]:
 def may_see(store: Store, audience: Audience, key: str) -> bool:
     """Whether an audience may read all that is stored under a key. A copy of a text is judged by itself."""
     found = of_keys(store, [key])[key]
-    language = next((fact["language"] for fact in found.crawled if fact.get("language")), None)
-    is_open = not audience.languages or language in audience.languages
-    return found.is_shown_to(audience) and is_open and (audience.signed_in or not found.has_private_text)
+    may_read = audience.signed_in or not found.has_private_text
+    return found.is_shown_to(audience) and found.is_in_language_of(audience) and may_read
 
 
 def _own_standing(facts: Facts, listed: WordFilter) -> Standing:
@@ -192,5 +195,8 @@ def _wordings(facts: Facts, crawled: list[Fact]) -> Iterator[tuple[str, str | No
             parts += [fact.get("title"), fact.get("author"), summary if summary[:200] not in text else None]
             parts += [*fact.get("tags", ()), *fact.get("keywords", ())]
             parts += [*(fact.get("partner") or {}).values(), *(fact.get("fields") or {}).values()]
-        language = next((fact["language"] for fact in judged if fact.get("language")), None)
-        yield " ".join([*dict.fromkeys(str(part) for part in parts if part), text]), language
+        yield " ".join([*dict.fromkeys(str(part) for part in parts if part), text]), _language(judged)
+
+
+def _language(crawled: Sequence[Fact]) -> str | None:
+    return next((fact["language"] for fact in crawled if fact.get("language")), None)

@@ -10,16 +10,17 @@ from kuhcrawl import urls
 from kuhcrawl.model.catalogue import ListingRecord, SourceRecord
 from kuhcrawl.model.extracted import Section
 from kuhcrawl.model.feeds import EntryRecord, FeedRecord
-from kuhcrawl.model.links import LinkRecord, LinkText
+from kuhcrawl.model.links import LinkRecord
 from kuhcrawl.model.moderation import Ruling
 from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.model.sites import SiteRecord, SiteRules
 from kuhcrawl.policy.feeds import home_of
 from kuhcrawl.policy.results import age_in_file, decide, is_successor
-from kuhcrawl.store import coverages, hosts, results
+from kuhcrawl.store import coverages, hosts, namings, results
 from kuhcrawl.store import sites as stored_sites
 from kuhcrawl.store.changes import KEY_FIELD
 from kuhcrawl.store.connection import Store
+from kuhcrawl.store.namings import Naming
 from kuhcrawl.store.writing import find_in
 
 _PAGE_FIELDS = (
@@ -49,15 +50,6 @@ def about(store: Store, key: str) -> Known:
         "listings": list(store.db.listings.find({"key": key}, limit=20)),
     }
     return cast(Known, found)
-
-
-@dataclass(frozen=True)
-class Naming:
-    """What a live page calls another, and how that page stands itself."""
-
-    text: LinkText
-    limits: Sequence[str]  # As they are noted on the page.
-    rules: SiteRules
 
 
 @dataclass
@@ -181,30 +173,15 @@ def _read(
 
 
 def _add_links(store: Store, found: dict[str, Facts]) -> None:
-    for link in store.db.links.find({"_id": {"$in": list(found)}}, _LINK_FIELDS):
-        found[link["_id"]].link = cast(LinkRecord, link)
-    texts = {key: list(_link_texts(facts.link)) for key, facts in found.items()}
-    sources = {text["page"] for some in texts.values() for text in some}
-    stored = {page["_id"]: page for page in find_in(store.db.pages, "_id", sources, ["state", "limits"])}
-    rules = stored_sites.rules(store, stored)
+    links = [cast(LinkRecord, link) for link in find_in(store.db.links, "_id", found, _LINK_FIELDS)]
+    for link in links:
+        found[link["_id"]].link = link
+    for key, naming in namings.of_links(store, links):
+        found[key].namings.append(naming)
     names = {key: urls.site(facts.url) for key, facts in found.items()}
     linked = sites(store, names.values())
     for key, facts in found.items():
         facts.linked_by = linked[names[key]].get("linked_by", 0)
-        for text in texts[key]:
-            page = stored.get(text["page"])
-            if page and page["state"] in ("live", "duplicate"):
-                facts.namings.append(Naming(text, page.get("limits", ()), rules.at(text["page"])))
-
-
-def _link_texts(link: LinkRecord) -> Iterator[LinkText]:
-    """A link's first text is from the page that it was found on. Older releases noted no source for the later ones."""
-    later = {text["text"]: text for text in link.get("later_texts", ())}
-    found_on = link.get("found_on")
-    for number, text in enumerate(link.get("texts", ())):
-        page = urls.key(found_on) if not number and found_on and urls.site(found_on) == link["site"] else link["_id"]
-        yield later.get(text) or LinkText(site=link["site"], page=page, text=text)
-    yield from link.get("foreign_texts", ())
 
 
 def _approved_owners(store: Store, names: set[str]) -> dict[str, SourceRecord]:
