@@ -12,7 +12,7 @@ from kuhcrawl.model.links import LinkRecord
 from kuhcrawl.model.pages import SHOWN, PageState
 from kuhcrawl.policy import coverage as policy
 from kuhcrawl.policy import traps
-from kuhcrawl.store import Store, coverages, covered, links, pages, sites
+from kuhcrawl.store import Store, coverages, covered, feeds, links, pages, sites
 from kuhcrawl.urls import rules, scopes
 
 MAX_WAITING = 100_000  # A step of a round chooses from so many links, and no more are counted.
@@ -141,6 +141,8 @@ class Holdings:
             if not urls.Scope(self._name).holds(end["_id"]):
                 is_covered = coverages.reaching(self._store, [end["url"]])
                 yield Problem(code="moved" if is_covered else "redirect", url=end["url"])
+            elif end["_id"] not in self.states and not reason and feeds.get(self._store, end["_id"]):
+                yield Problem(code="feed", url=f"{urls.origin(url)}/")
             else:
                 yield Problem(code="seed", url=url, reason=reason) if reason else None
         for url in self._coverage["sitemaps"]:

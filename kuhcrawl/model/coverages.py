@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal, NotRequired, TypedDict
 
-ProblemCode = Literal["blocked", "seed", "redirect", "moved", "out_of_order", "threshold", "no_pages"]
+ProblemCode = Literal["blocked", "seed", "feed", "redirect", "moved", "out_of_order", "threshold", "no_pages"]
 
 
 class Problem(TypedDict):

@@ -38,9 +38,10 @@ def suggest(
     age: int | None = None,
     site: str | None = None,
     signed_in: bool = False,
+    collection: str | None = None,
 ) -> list[str]:
     """Titles that have the typed words, the newest arrivals among them, and completions of the last word."""
-    chosen = request.filters(request.Query(lang=lang, age=age, site=site), store.config)
+    chosen = request.filters(request.Query(lang=lang, age=age, site=site, collection=collection), store.config)
     typed = words.split(prefix)[-MAX_WORDS:] if len(prefix) <= MAX_LETTERS else []
     if not typed:
         return []

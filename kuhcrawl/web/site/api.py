@@ -120,8 +120,10 @@ def api_suggest(
     lang: Annotated[str, fastapi.Query(description=Parameters.model_fields["lang"].description)] = "",
     age: Annotated[str, fastapi.Query(description=Parameters.model_fields["age"].description)] = "",
     site: Annotated[str, fastapi.Query(description=Parameters.model_fields["site"].description)] = "",
+    collection: Annotated[str, fastapi.Query(description=Parameters.model_fields["collection"].description)] = "",
 ) -> Response:
     """OpenSearch suggestions: [query, [suggestion, ...]]."""
     years = number("The age", age) if age.strip() else None
-    found = suggest(store, q, lang or languages.of_host(request), years, site.strip(), caller(request).is_known)
+    language = lang or languages.of_host(request)
+    found = suggest(store, q, language, years, site.strip(), caller(request).is_known, collection.strip())
     return JSONResponse([q, found])

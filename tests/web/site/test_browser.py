@@ -7,7 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
-from tests.web.conftest import MARKUP, examine
+from kuhcrawl.moderation import coverages
+from kuhcrawl.search.index.indexer import catch_up
+from tests.loopback import html
+from tests.web.conftest import MARKUP, add_pages, examine
 
 expect.set_options(timeout=30_000)
 
@@ -285,3 +288,29 @@ def test_the_box_is_scoped_to_its_own_host_and_a_plain_form_does_the_same(librar
         plain.get_by_role("searchbox").fill("Ritter")
         follow(plain, plain.get_by_role("button"))
         assert titles(plain) == ["Ritter spielen"]
+
+
+def test_collections_are_offered_with_counts_in_the_box_and_on_the_site(open_site, store, web, tab):
+    for host, name in (("one.example", "Django 5.2"), ("two.example", "Science")):
+        coverages.add(store, [host], {"collection": name})
+    frogs = {f"http://{host}.example/{n}": n for n, host in enumerate(("one", "one", "two"))}
+    add_pages(store, {url: html(f"Frog song {n}", f"Our frog sings verse {n}.") for url, n in frogs.items()})
+    catch_up(store)
+    site = open_site()
+    assert site.get("/api/search?q=frog").json()["facets"]["collection"] == {"Django 5.2": 2, "Science": 1}
+    assert site.get("/api/suggest?q=frog+so&collection=science").json()[1][0] == "Frog song 2"
+
+    script = f'<script src="{site.base}/box.js" data-site="" async></script>'
+    host = web.site("127.0.0.1", {"/": f'<!doctype html><html lang="en"><title>Host</title><main>{script}</main>'})
+    tab.goto(host.url())
+    tab.get_by_role("combobox").fill("frog")
+    tab.keyboard.press("Enter")
+    tab.get_by_role("button", name="Django 5.2 (2)").click()
+    expect(tab.get_by_role("status")).to_contain_text("2 results")
+    examine(tab, "box-collections", "kuhcrawl-box")
+    tab.get_by_role("button", name="All").click()
+    expect(tab.get_by_role("status")).to_contain_text("3 results")
+
+    tab.goto(site.base + "/search?q=frog")
+    follow(tab, tab.get_by_role("link", name="Science"))
+    assert titles(tab) == ["Frog song 2"]
