@@ -69,6 +69,7 @@ SENTENCES = {
     "held_editor": "It is held back from children, since an editor has called it unsuitable.",
     "held_words": "It is held back from children for these words: {words}. `kuhcrawl children allow {url}` shows it.",
     "private": "It was fetched with a login, so visitors do not see it. `kuhcrawl site set {site} --public` opens it.",
+    "closed_language": "It is in none of the languages that KUHCRAWL_LANGUAGES opens to searchers.",
     "part": "It is a part of {url}, and shares that page's fate.",
     "part_removed": "That page is kept out of the results.",
     "arriving": "It is in a delivery from {source} that waits. `kuhcrawl source approve {source}` publishes that.",
@@ -141,6 +142,8 @@ def _standing(store: Store, judged: facts.Facts, found: Standing, audience: Audi
         yield _finding("unapproved", site=scope("approved", judged.key) or urls.Scope.parse(judged.url).name)
     if HELD in refused:
         yield _finding(f"held_{found.held}", url=judged.url, words=", ".join(found.words))
+    if found.crawled and not judged.listings and not found.is_in_language_of(audience):
+        yield _finding("closed_language")
     if PRIVATE in found.limits:
         yield _finding("private", site=urls.site(judged.url))
 
