@@ -29,6 +29,7 @@ from kuhcrawl.search.index.merge import identifier, merge
 from kuhcrawl.search.index.writer import BATCH_BYTES
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.suggest import suggest
+from kuhcrawl.search.text import terms
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.services import LocalServers
 from kuhcrawl.store import facts as stored_facts
@@ -50,7 +51,7 @@ def analysed_pool(store, texts, letters):
     prose.store_pages(store, pages)
     vocabulary = Vocabulary(topics.expansions(store))
     facts = stored_facts.of_keys(store, [urls.key(page["url"]) for page in pages])
-    return [merge(known, vocabulary) | {"key": known.key} for known in facts]
+    return [orjson.loads(engine_of(store).encode(merge(known, vocabulary) | {"key": known.key})) for known in facts]
 
 
 def copies(pool):
@@ -59,9 +60,11 @@ def copies(pool):
         site, date = f"site{chance.randrange(SITES)}.example", chance.randrange(1_500_000_000, 1_700_000_000)
         own = {"id": identifier(f"{site}/{number}"), "url": f"http://{site}/{number}", "site": site, "sites": [site]}
         own |= {"hosts": [site, "example"], "date": date, "arrived": date, "year": time.gmtime(date).tm_year}
-        encoded = orjson.dumps(pool[number % len(pool)] | own)
-        for word in RARE:
-            encoded = encoded.replace(word.encode(), b"q%x" % int(SIZES[-1] ** chance.random()))
+        document = pool[number % len(pool)]
+        encoded = orjson.dumps(document | own)
+        for word in RARE:  # A term's new number is so near its old one that the order of the numbers holds.
+            step, term = int(SIZES[-1] ** chance.random()), terms.code(word) + terms.level(document, word)
+            encoded = encoded.replace(word.encode(), b"q%x" % step).replace(b"%d" % term, b"%d" % (term + 8 * step))
         yield encoded
 
 

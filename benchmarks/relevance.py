@@ -166,25 +166,22 @@ def measure(documents, sets, quick, with_stock=False, with_model=True):
             reranking.measure(store, sets, bm25, quick)
 
 
-def measure_manual(quick):
-    """Crawl Python's manual, and search for a sample of the names that it defines."""
-    names = manual.defined_names()
-    cases = random.Random(0).sample(sorted(names.items()), 200 if quick else 1000)
+def measure_manual(package, quick):
+    """Crawl a manual, and search for a sample of the names that it defines, in full and by their last part."""
+    folder = manual.MANUALS[package]
+    names = manual.defined_names(folder)
     with scratch_store() as store:
-        manual.crawl(store)
+        manual.crawl(store, folder)
         pages = list(store.db.pages.find({"state": "live"}))
-        bm25 = BM25(pages, "en")
-        with prose.api() as api:
-            firsts = [next(iter(api("search", q=name)["hits"]), None) for name, _ in cases]
-        shares = manual.shares(cases, firsts)
-        paths = [(map(manual.path_of, bm25.search(name)), manual.path_of(url)) for name, url in cases]
-        peer = sum(first(list(found), [right]) for found, right in paths) / len(cases)
-        header = [f"{len(pages):,} pages of python3.11-doc", "queries", "by words", "BM25"]
-        rows = [
-            ("a name's page, first", len(cases), f"{shares[0]:.3f}", f"{peer:.3f}"),
-            ("and with the name's own anchor", len(cases), f"{shares[1]:.3f}", ""),
-        ]
-        table(header, rows)
+        bm25, rows = BM25(pages, "en"), []
+        for kind, defined in (("whole names", names), ("short names", manual.short_names(names))):
+            cases = random.Random(0).sample(sorted(defined.items()), min(len(defined), 200 if quick else 1000))
+            with prose.api() as api:
+                firsts = [next(iter(api("search", q=name)["hits"]), None) for name, _ in cases]
+            paths = [(map(manual.path_of, bm25.search(name)), manual.path_of(url)) for name, url in cases]
+            peer = sum(first(list(found), [right]) for found, right in paths) / len(cases)
+            rows.append((kind, len(cases), *manual.shares(cases, firsts), peer))
+        table([f"{len(pages):,} pages of {package}", "queries", "its page first", "with its anchor", "BM25"], rows)
 
 
 def compare_engines(quick):
@@ -231,7 +228,8 @@ def main():
     measure(documents, sets, quick, with_stock=True)
     measure(*questions("tydi-en", "en"), quick)
     measure(*questions("swefaq", "sv"), quick)
-    measure_manual(quick)
+    for package in manual.MANUALS:
+        measure_manual(package, quick)
     measure(documents + list(prose.filler(2000 if quick else 50_000)), sets, quick, with_model=False)
 
 

@@ -1,8 +1,9 @@
-"""Python's manual as a site to crawl, and the names that it defines. It is Debian's package python3.11-doc."""
+"""Manuals from Debian's packages as sites to crawl, and the names that they define."""
 
 import subprocess
 import sys
 import zlib
+from collections import Counter
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -12,6 +13,10 @@ from urllib.parse import urlsplit
 from benchmarks.finding.prose import DOCS
 
 FOLDER = DOCS / "python3.11" / "html"
+# By their packages. The ranking was developed on the first alone.
+MANUALS = {"python3.11-doc": FOLDER} | {
+    name: DOCS / name / "html" for name in ("python-django-doc", "python-scrapy-doc")
+}
 
 
 class _Quiet(SimpleHTTPRequestHandler):
@@ -19,12 +24,12 @@ class _Quiet(SimpleHTTPRequestHandler):
         pass
 
 
-def defined_names():
+def defined_names(folder=FOLDER):
     """For each module, class, function and other Python name in `objects.inv`, the path and anchor that define it."""
-    if not FOLDER.is_dir():
-        print("Skipped: install the Debian package python3.11-doc.", file=sys.stderr)
+    if not folder.is_dir():
+        print(f"Skipped: install the Debian packages {', '.join(MANUALS)}.", file=sys.stderr)
         sys.exit(0)
-    packed = (FOLDER / "objects.inv").read_bytes().split(b"\n", 4)[4]
+    packed = (folder / "objects.inv").read_bytes().split(b"\n", 4)[4]
     names = {}
     for line in zlib.decompress(packed).decode().splitlines():
         name, kind, *rest = line.split()
@@ -33,8 +38,15 @@ def defined_names():
     return names
 
 
-def crawl(store):
-    with _served() as seed:
+def short_names(names):
+    """The last parts that only one name has and that are no plain word, such as `AlterField`."""
+    ends = Counter(name.rpartition(".")[2] for name in names)
+    short = {name.rpartition(".")[2]: place for name, place in names.items()}
+    return {end: place for end, place in short.items() if ends[end] == 1 and ("_" in end or not end.islower())}
+
+
+def crawl(store, folder=FOLDER):
+    with _served(folder) as seed:
         command = [sys.executable, "-m", "kuhcrawl", "crawl", "drill", "-a", f"seed={seed}", "-a", "threshold=5000"]
         subprocess.run(command, check=True, capture_output=True)
 
@@ -55,8 +67,8 @@ def path_of(url):
 
 
 @contextmanager
-def _served():
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=FOLDER)) as server:
+def _served(folder):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=folder)) as server:
         Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/"
         server.shutdown()
