@@ -14,7 +14,11 @@ from benchmarks.finding.prose import DOCS
 
 FOLDER = DOCS / "python3.11" / "html"
 # By their packages. The ranking was developed on the first alone.
-MANUALS = {"python3.11-doc": FOLDER} | {
+MANUALS = {
+    "python3.11-doc": FOLDER,
+    "python-django-doc": DOCS / "python-django-doc" / "html",
+    "python-scrapy-doc": DOCS / "python-scrapy-doc" / "html",
+}
     name: DOCS / name / "html" for name in ("python-django-doc", "python-scrapy-doc")
 }
 
