@@ -22,7 +22,8 @@ def learn(store: Store, stored: list[PageRecord]) -> None:
             pairs.add((host, target))
     for host, target in sorted(pairs):
         if _is_mirror(store, host, target) and _may_fold(store, host, target):
-            sites.add_alias(store, host, target)
+            is_other_site = urls.site(f"http://{host}/") != urls.site(f"http://{target}/")
+            sites.add_alias(store, host, target, is_taken_for_copy=is_other_site)
 
 
 def _is_mirror(store: Store, host: str, target: str) -> bool:

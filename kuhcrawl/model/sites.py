@@ -46,6 +46,7 @@ class SiteRecord(SiteRules, total=False):
     within: str  # Only for a narrower scope: its site.
     changed_at: datetime  # When its rules or aliases last changed.
     aliases: list[Alias]
+    mirrors: list[str]  # Those of the aliases that a crawl has learnt, and that are on other sites.
     profiles: list[ProfileRecord]
     track: Literal["slow", "realtime"]
     pinged_until: datetime

@@ -13,7 +13,7 @@ from kuhcrawl.net.addresses import HostsFile
 from kuhcrawl.policy.results import covering
 from kuhcrawl.search.conditions import MAX_LABEL
 from kuhcrawl.search.index import merge
-from kuhcrawl.store import Store, facts, results, topics
+from kuhcrawl.store import Store, facts, results, sites, topics
 from kuhcrawl.urls.rules import MAX_URL_LENGTH
 
 RAISED, LOWERED = 2.0, 0.5
@@ -112,6 +112,8 @@ def apply(store: Store, rule: ResultRule) -> int:
         results.delete(store, rule["_id"])
     else:
         results.put(store, rule)
+    if rule["reach"] == "site" and rule.get("hidden"):
+        sites.release_mirrors(store, [rule["_id"]])
     covered = results.touch(store, rule)
     if rule["reach"] == "page" and store.config.pictures:
         pictures.plan(store, [rule["_id"]])

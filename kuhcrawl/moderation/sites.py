@@ -155,6 +155,8 @@ def switch(store: Store, names: Sequence[str], rule: Switch, on: bool, block_aga
     changed = []
     for start in range(0, len(names), BATCH):
         changed += _switch(store, names[start : start + BATCH], rule, on)
+    if rule == "blocked" and on:
+        sites.release_mirrors(store, changed)
     if rule == "blocked" and not on:
         for name in changed:
             links.reconsider(store, urls.Scope(name).site)

@@ -100,17 +100,25 @@ def alias_targets(store: Store, hosts: set[str]) -> dict[str, str]:
     return {alias["host"]: alias["of"] for site in found for alias in site["aliases"]}
 
 
-def add_alias(store: Store, alias: str, target: str) -> None:
+def add_alias(store: Store, alias: str, target: str, *, is_taken_for_copy: bool = False) -> None:
     """From now on crawl the host `alias` as `target`. Both are written as in a key: no `www.`, and any port."""
-    change = {"$addToSet": {"aliases": {"host": alias, "of": target}}, "$set": {"changed_at": now()}}
+    added = {"aliases": {"host": alias, "of": target}} | ({"mirrors": alias} if is_taken_for_copy else {})
+    change = {"$addToSet": added, "$set": {"changed_at": now()}}
     store.db.sites.update_one(
         {"_id": urls.parse_site(f"http://{target}/")}, change | {"$setOnInsert": NEW}, upsert=True
     )
 
 
 def remove_alias(store: Store, alias: str) -> None:
-    change = {"$pull": {"aliases": {"host": alias}}, "$set": {"changed_at": now()}}
+    change = {"$pull": {"aliases": {"host": alias}, "mirrors": alias}, "$set": {"changed_at": now()}}
     store.db.sites.update_many({"aliases.host": alias}, change)
+
+
+def release_mirrors(store: Store, names: Iterable[str]) -> None:
+    """Crawl the other sites that were taken for copies of these as themselves again. One may be the original."""
+    for site in list(find_in(store.db.sites, "_id", names, ["mirrors"], {"mirrors.0": {"$exists": True}})):
+        for alias in site["mirrors"]:
+            remove_alias(store, alias)
 
 
 def members(store: Store, name: str) -> list[str]:

@@ -3,6 +3,7 @@ import json
 from kuhcrawl.catalogue import sources
 from kuhcrawl.ingest import pages
 from kuhcrawl.ingest.rereading import reread
+from kuhcrawl.moderation import results
 from kuhcrawl.store import bodies, sites
 from tests.extract.page.making import html, prose, save, stored, visit
 
@@ -38,6 +39,16 @@ def test_a_mirror_becomes_an_alias_but_a_host_that_shares_some_pages_does_not(st
     assert {site["_id"]: site["aliases"] for site in store.db.sites.find()} == {
         "a.example": [{"host": "mirror.example", "of": "a.example"}]
     }
+
+
+def test_hiding_a_copying_site_frees_the_one_that_was_taken_for_its_mirror(store):
+    def crawl(host):
+        save(store, {f"http://{host}/{n}": html(prose(n)) for n in range(10)})
+        return sites.alias_targets(store, {"a.example"})
+
+    assert (crawl("thief.example"), crawl("a.example")) == ({}, {"a.example": "thief.example"})
+    results.hide(store, results.target(store, "thief.example"))
+    assert crawl("a.example") == {}
 
 
 def test_a_known_site_is_not_folded_into_its_copy(store):
