@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from kuhcrawl.cli.common import connect, json_option
+from kuhcrawl.cli.common import connect, json_option, own_fields
 from kuhcrawl.model.search import Answer, Why
 from kuhcrawl.search.filters import FILTERS
 from kuhcrawl.terminal import say, show, to_json
@@ -58,9 +58,7 @@ def search_command(words: tuple[str, ...], own: tuple[str, ...], as_json: bool, 
     for word in words:  # Unknown options are let through for the sake of -word.
         if word.startswith("--") and " " not in word:
             raise click.NoSuchOption(word)
-    if not all("=" in pair for pair in own):
-        raise click.UsageError("Write --field like level=easy.")
-    fields = dict(pair.split("=", 1) for pair in own)
+    fields = own_fields(own)
     if not (
         words or fields or options["age"] == 0 or options["sort"] == "date" or any(options[row.name] for row in FILTERS)
     ):

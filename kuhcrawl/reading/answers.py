@@ -1,6 +1,7 @@
 """What the tools of the MCP server answer. Each answer has a `next`, which tells a model how to go on."""
 
 import re
+from collections import Counter
 
 from typing_extensions import TypedDict
 
@@ -114,14 +115,14 @@ def covered(store: Store, audience: Audience, containing: str) -> Covered:
         return queries.search(store, Query(site=site, age=_ANY_AGE, size=1, signed_in=audience.signed_in))
 
     found = []
-    listed = coverages.listed(store, containing, limit=MAX_SITES)
-    for coverage in listed:
+    in_coverages: Counter[str] = Counter()
+    for coverage in coverages.listed(store, containing, limit=MAX_SITES):
         if pages := browse(coverage["_id"])["total"]:
+            in_coverages[coverage["site"]] += pages
             updated = coverage["last_round"].isoformat(timespec="seconds") if "last_round" in coverage else None
             found.append(Site(site=coverage["_id"], collection=coverage["collection"], pages=pages, updated_at=updated))
-    named = {coverage["site"] for coverage in listed}
     for site, pages in browse(None)["facets"]["site"].items():
-        if site not in named and containing.lower() in site:
+        if pages > in_coverages[site] and containing.lower() in site:
             found.append(Site(site=site, collection=None, pages=pages, updated_at=None))
     advice = "Pass a site or a collection to `search`. The list has only the first and the largest sites: "
     advice += "`containing` looks for others, and `search` covers all."

@@ -113,7 +113,9 @@ def test_a_document_has_its_headings(name):
     assert "# Satzung für den Streichelzoo\n\nDer Zoo" in read(FILES[f"zoo.{name}"], "", "").text
 
 
-def test_a_pdf_has_its_pages():
+def test_a_pdf_has_its_pages_and_a_presentation_its_slides():
+    assert read(FILES["zoo.pptx"], "slide=2", "").text == "**Slide 2**\n\n## Gebühren\n\nPonyreiten drei Euro"
+    assert read(FILES["zoo.pdf"], "satzung-für-den-streichelzoo", "").text.endswith("Blindenhunde.")
     assert read(FILES["zoo.pdf"], "page=2", "").text == "**Page 2**\n\n# Gebühren\n\nPonyreiten drei Euro"
 
 

@@ -17,6 +17,7 @@ class Part(NamedTuple):
     title: str = ""
     anchor: str | None = None
     level: int = 2  # Of its title, from 1 to 6 as in HTML.
+    slide: int = 0  # Its number, if it is one. Unlike a page of a PDF, no link can open it.
 
 
 @dataclass

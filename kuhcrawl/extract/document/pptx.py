@@ -15,13 +15,13 @@ def read(body: bytes, content_type: str) -> Contents:
 
     presentation = pptx.Presentation(office.checked_file(body))
     contents = office.with_properties([], presentation.part.package)
-    for slide in presentation.slides:
+    for number, slide in enumerate(presentation.slides, 1):
         if slide.element.get("show") in ("0", "false"):
             continue
         title_shape = slide.shapes.title
         title = title_shape.text_frame.text if title_shape is not None else ""
         others = _texts(shape for shape in slide.shapes if shape != title_shape)
-        contents.parts.append(Part("\n".join([title, *others]), title))
+        contents.parts.append(Part("\n".join([title, *others]), title, slide=number))
         contents.links += office.linked_addresses(slide.part)
     if contents.parts and not contents.parts[0].title:  # The title is then in a plain text box.
         contents.heading = contents.parts[0].text.strip().partition("\n")[0]

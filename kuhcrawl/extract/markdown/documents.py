@@ -22,13 +22,13 @@ def content_of(contents: Contents) -> MainContent:
 
 def _part(part: Part, headings: dict[str, int]) -> str:
     """A page is written as a defined term, so that its section ends with it and those of headings run on."""
-    title = tidy(part.title)
-    if not part.anchor:
-        own_lines = dict.fromkeys(lines_of(part.title), min(max(part.level, 1), 6))
-        return "".join(_paragraphs(lines_of(part.text), own_lines))
-    paragraphs = "".join(_paragraphs(lines_of(part.text), {title: part.level} | headings))
-    name = part.anchor.replace("=", " ").capitalize()
-    return f'<dl><dt id="{escape(part.anchor)}">{escape(name)}</dt><dd>{paragraphs}</dd></dl>' if paragraphs else ""
+    levels = dict.fromkeys(lines_of(part.title), min(max(part.level, 1), 6)) | headings
+    paragraphs = "".join(_paragraphs(lines_of(part.text), levels))
+    anchor = f"slide={part.slide}" if part.slide else part.anchor
+    if not (anchor and paragraphs):
+        return paragraphs
+    name = anchor.replace("=", " ").capitalize()
+    return f'<dl><dt id="{escape(anchor)}">{escape(name)}</dt><dd>{paragraphs}</dd></dl>'
 
 
 def _paragraphs(lines: list[str], levels: dict[str, int]) -> Iterator[str]:

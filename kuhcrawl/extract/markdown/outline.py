@@ -55,7 +55,8 @@ class Outline:
             tag = self.blocks[later.start].tag
             is_peer = tag in HEADINGS and tag <= heading.tag and (later.is_named or not section.is_named)
             if later.start > section.start and is_peer:
-                return later.start
+                opens_page = (self.blocks[later.start - 1].node.id or "").startswith(("page=", "slide="))
+                return later.start - 1 if opens_page else later.start
         return len(self.blocks)
 
     def _end_of_definition(self, start: int) -> int | None:

@@ -14,12 +14,13 @@ from kuhcrawl.search.query import Query, search
 from kuhcrawl.search.request import filters
 from kuhcrawl.search.wording import read
 from kuhcrawl.store import Store
+from kuhcrawl.web.openapi import described
 from kuhcrawl.web.rendering import TheStore, link, render
 from kuhcrawl.web.site import maps
 from kuhcrawl.web.site.api import Asked, Parameters, ask
 from kuhcrawl.web.site.pictures import icons
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter()
 
 _NO_SEARCH = {"sort", "radius_km", "size", "spellcheck"}  # Alone they ask for nothing, but for sort=date.
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -33,7 +34,7 @@ class _Click(Parameters):
     mode: str = "narrow"
 
 
-@router.get("/search")
+@router.get("/search", **described("A page of results"))
 def results(request: Request, store: TheStore, asked: Asked) -> Response:
     if not asked.chosen().keys() - _NO_SEARCH and asked.sort != "date":
         return RedirectResponse(link(request, "/"), 303)
@@ -56,7 +57,7 @@ def results(request: Request, store: TheStore, asked: Asked) -> Response:
     )
 
 
-@router.get("/search/related")
+@router.get("/search/related", **described("Go on to a related search"))
 def related(request: Request, click: Annotated[_Click, fastapi.Query()]) -> Response:
     chosen = {} if click.mode == "new" else Parameters(**click.model_dump(exclude_defaults=True)).chosen()
     if click.add_topic:
@@ -69,7 +70,7 @@ def related(request: Request, click: Annotated[_Click, fastapi.Query()]) -> Resp
     return RedirectResponse(link(request, "/search", **chosen), 303)
 
 
-@router.get("/search.atom")
+@router.get("/search.atom", **described("Results as a feed", "application/atom+xml"))
 def results_feed(request: Request, store: TheStore, asked: Asked) -> Response:
     """Newest first unless asked otherwise. A reader polls for ever, so an empty answer is not counted."""
     answer = search(store, asked.query(request, sort=asked.sort or "date"))

@@ -1,18 +1,23 @@
 from dataclasses import replace
 from datetime import timedelta
+from importlib import import_module
+from pkgutil import walk_packages
 
 import feedparser
 import pytest
+from fastapi.routing import APIRoute
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 from protego import Protego
 from pydantic import TypeAdapter
 
+import kuhcrawl.web
 from kuhcrawl.errors import BadInput
 from kuhcrawl.model.search import Answer
 from kuhcrawl.moderation import sites
 from kuhcrawl.web import theme
+from kuhcrawl.web.app import create_app
 from kuhcrawl.web.guard import RateLimit
 from kuhcrawl.web.rendering import pieces
 from kuhcrawl.web.server import serve
@@ -193,3 +198,16 @@ def test_the_operator_sets_name_logo_and_colour(open_site, store, tmp_path):
 @given(st.text(), st.lists(st.tuples(st.integers(0, 20), st.integers(1, 5))))
 def test_highlighting_never_changes_the_text(text, spans):
     assert "".join(part for part, _ in pieces(text, [(start, start + size) for start, size in spans])) == text
+
+
+@pytest.mark.filterwarnings("error:Duplicate Operation ID")
+def test_openapi_describes_every_public_route(store):
+    paths = create_app(store).openapi()["paths"]
+    modules = [import_module(found.name) for found in walk_packages(kuhcrawl.web.__path__, "kuhcrawl.web.")]
+    public = [
+        module for module in modules if not module.__name__.startswith(("kuhcrawl.web.console", "kuhcrawl.web.theme"))
+    ]
+    routes = [route for module in public if hasattr(module, "router") for route in module.router.routes]
+    assert {route.path for route in routes if isinstance(route, APIRoute)} == paths.keys()
+    assert [route.path for route in routes if isinstance(route, APIRoute) and not route.summary] == []
+    assert paths["/api/page"]["get"]["security"] == [{"token": []}]
