@@ -13,13 +13,12 @@ from urllib.parse import urlsplit
 from benchmarks.finding.prose import DOCS
 
 FOLDER = DOCS / "python3.11" / "html"
-# By their packages. The ranking was developed on the first alone.
+# By their packages. The ranking was developed on the first two alone.
 MANUALS = {
     "python3.11-doc": FOLDER,
-    "python-django-doc": DOCS / "python-django-doc" / "html",
     "python-scrapy-doc": DOCS / "python-scrapy-doc" / "html",
-}
-    name: DOCS / name / "html" for name in ("python-django-doc", "python-scrapy-doc")
+    "python-django-doc": DOCS / "python-django-doc" / "html",
+    "python-werkzeug-doc": DOCS / "python-werkzeug-doc" / "html",
 }
 
 
