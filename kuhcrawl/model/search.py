@@ -1,6 +1,6 @@
 """The search document that the index holds, and the answer that a search gives."""
 
-from typing import NotRequired
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict  # The API's description is made by pydantic, which needs this one on 3.11.
 
@@ -50,8 +50,12 @@ class Description(TypedDict):
     author: NotRequired[str]
     language: NotRequired[str]
     date: NotRequired[int]  # In seconds since 1970, like `arrived`.
+    day: NotRequired[int]  # The periods that hold the date, as `search/results/timeline.py` numbers them.
+    week: NotRequired[int]
+    month: NotRequired[int]
     year: NotRequired[int]
     arrived: NotRequired[int]
+    appeared: NotRequired[int]  # Its date, or else when it arrived.
     topics: NotRequired[list[str]]  # As they are shown.
     topic: NotRequired[list[str]]  # As they are filtered by, with their ancestors.
     tags: NotRequired[list[str]]  # A listing's keywords.
@@ -68,6 +72,7 @@ class Description(TypedDict):
     value: NotRequired[int]  # Every listing has one.
     demoted: NotRequired[bool]
     places: NotRequired[list[tuple[float, float, str | None]]]  # Latitude, longitude and name.
+    placed: NotRequired[int]  # It is 1 if there are places, so that such results can be counted.
     lat: NotRequired[list[float]]
     lon: NotRequired[list[float]]
     boost: NotRequired[float]  # Editors have raised or lowered it by this factor.
@@ -131,6 +136,7 @@ class Hit(TypedDict):
     site: str
     language: str | None
     date: str | None
+    first_seen: str | None
     author: str | None
     topics: list[str]
     source: str | None
@@ -142,6 +148,24 @@ class Hit(TypedDict):
 
 
 Facets = dict[str, dict[str, int]]  # For each filter, the number of results that each of its values gives.
+
+
+Unit = Literal["day", "week", "month", "year"]
+
+
+class Period(TypedDict):
+    """The filters that narrow a search to one period, and the number of results that they give."""
+
+    since: str
+    until: str
+    count: int
+
+
+class Timeline(TypedDict):
+    """The dated results over time, the earliest period first."""
+
+    unit: Unit
+    periods: list[Period]
 
 
 class Quotation(TypedDict):
@@ -163,6 +187,7 @@ class Answer(TypedDict):
     barred: bool  # A children's engine does not search for these words, and shows only what is pinned to them.
     related: list[str]
     facets: Facets
+    timeline: Timeline | None
     searched_for: str  # The query with its spelling mended, or else as it was typed.
     did_you_mean: str | None  # A better spelling, whether it was searched for or not.
     relaxed: bool  # Some results on this page lack some of the query's words.

@@ -22,6 +22,7 @@ CATEGORIES = ("feed", "blog", "comments")
 OWN_FIELD = "field."  # The operator's field `level` is the parameter, the indexed field and the facet `field.level`.
 MAX_PATH_DEPTH = 8
 MAX_VALUES = 20  # A filter that can be repeated takes so many values.
+POSTS = "posts"  # This category stands for the entries of news feeds and blogs together.
 _SAME_LANGUAGE = {"nb": "no", "nn": "no"}
 
 
@@ -108,20 +109,22 @@ def _site(field: str, text: str) -> Condition:
 
 def _category(field: str, name: str) -> Condition:
     category = {"feeds": "feed", "blogs": "blog"}.get(name.lower(), name.lower())
+    if category == POSTS:
+        return OneOf(field, ("feed", "blog"))
     if category not in CATEGORIES:
-        raise BadInput(f"{category[:50]!r} is not a category. Choose one of: {', '.join(CATEGORIES)}.")
+        raise BadInput(f"{category[:50]!r} is not a category. Choose one of: {', '.join(CATEGORIES)}, {POSTS}.")
     return OneOf(field, (category,))
 
 
 def _since(field: str, day: date | str) -> Condition:
-    return Between(field, low=_seconds(day, is_first=True))
+    return Between(field, low=math.floor(moment_of(day, is_first=True).timestamp()))
 
 
 def _until(field: str, day: date | str) -> Condition:
-    return Between(field, high=_seconds(day, is_first=False))
+    return Between(field, high=math.floor(moment_of(day, is_first=False).timestamp()))
 
 
-def _seconds(day: date | str, *, is_first: bool) -> int:
+def moment_of(day: date | str, *, is_first: bool) -> datetime:
     """The first or the last second of a day, or of a whole year."""
     if isinstance(day, str):
         text = day.strip()
@@ -129,9 +132,9 @@ def _seconds(day: date | str, *, is_first: bool) -> int:
         if not moment:
             raise BadInput(f"{text[:50]!r} is not a date. Write it like 2024-12-31.")
         day = moment if ":" in text else moment.date()
-    if not isinstance(day, datetime):
-        day = datetime.combine(day, time.min if is_first else time.max, UTC)
-    return math.floor(day.timestamp())
+    if isinstance(day, datetime):
+        return day.astimezone(UTC)
+    return datetime.combine(day, time.min if is_first else time(23, 59, 59), UTC)
 
 
 def _age(field: str, age: int) -> Condition:
@@ -160,7 +163,7 @@ FILTERS = (
     Filter("lang", "language", "A language, such as de.", facet="language", read=_language),
     Filter("topic", "topic", "A topic, which includes those below it. Repeat it to narrow.", "topic", repeats=True),
     Filter("site", "hosts", "A host, with a path or without.", facet="site", counted="sites", read=_site),
-    Filter("category", "category", "Entries of one category: feed, blog or comments.", "category", read=_category),
+    Filter("category", "category", "feed, blog, posts (both of these) or comments.", "category", read=_category),
     Filter("format", "format", "A file format, such as html or pdf.", facet="format"),
     Filter("type", "type", "The kind of content that a partner names, such as a game.", facet="type"),
     Filter("mediatype", "mediatype", "The medium that a partner names, such as video.", facet="mediatype"),
@@ -169,6 +172,6 @@ FILTERS = (
     Filter("since", "date", "The first day, such as 2024-12-31, or a year.", "year", counted="year", read=_since),
     Filter("until", "date", "The last day, or a year.", read=_until),
     Filter("age", "age", "The searcher's age. It leaves out what is meant for older ones.", "age", type=int, read=_age),
-    Filter("has_place", "lat", "Only results that have a place.", type=bool, read=_has_place),
+    Filter("has_place", "lat", "Only results with a place.", "has_place", "placed", type=bool, read=_has_place),
     Filter("near", "lon", "Latitude and longitude, such as 52.52,13.40.", read=_near),
 )

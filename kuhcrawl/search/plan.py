@@ -143,6 +143,7 @@ class Plan:
     relaxed: Literal["", "question", "keywords"] = ""  # Why a result need not have all words.
     facets: tuple[str, ...] = ()
     by_date: bool = False
+    date_field: Literal["date", "appeared"] = "date"
     size: int = PAGE_SIZE  # Of a page.
     end: int = PAGE_SIZE  # So many of the first results are needed.
     frequencies: Frequencies = field(default_factory=dict)  # Those that are known already.

@@ -4,10 +4,10 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from kuhcrawl import urls
 from kuhcrawl.extract.vocabulary import Expansions
 from kuhcrawl.search.conditions import Condition, Has, Not, OneOf, Says, all_of, any_of
 from kuhcrawl.search.filters import site_label
+from kuhcrawl.search.index.marks import link_mark
 from kuhcrawl.search.plan import Kind, Plan, Reading, Variant, Word
 from kuhcrawl.search.text import dictionary, phrases, stems, terms, words
 from kuhcrawl.search.text.terms import Level
@@ -77,7 +77,7 @@ class Planner:
             case "site":
                 return OneOf("hosts", (site_label(piece.text),))
             case "link":
-                return Has((terms.mark("link", urls.key(urls.parse_typed(piece.text))),))
+                return Has((link_mark(piece.text),))
             case "author":
                 return all_of(Has((terms.mark("author", words.plain(word)),)) for word in words.split(piece.text))
         found = piece.words

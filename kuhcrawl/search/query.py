@@ -18,7 +18,7 @@ from kuhcrawl.search.index.merge import identifier
 from kuhcrawl.search.plan import Match, Plan, Results
 from kuhcrawl.search.planning import Planner
 from kuhcrawl.search.request import MAX_RESULTS, Query
-from kuhcrawl.search.results import facets, related, reranking, why
+from kuhcrawl.search.results import facets, related, reranking, timeline, why
 from kuhcrawl.search.results.hits import hits_of
 from kuhcrawl.search.searcher import Searcher
 from kuhcrawl.search.spelling import Speller, Spelling
@@ -27,7 +27,7 @@ from kuhcrawl.search.wording import Wording, read
 from kuhcrawl.store import Store, reaching_mongo
 from kuhcrawl.store.topics import expansions
 
-__all__ = ["Query", "lookup", "picture_of", "search", "topics"]
+__all__ = ["Query", "lookup", "newest", "picture_of", "search", "topics"]
 
 
 def search(store: Store, query: Query) -> Answer:
@@ -53,7 +53,7 @@ def search(store: Store, query: Query) -> Answer:
         plan, results, spelt = nothing if is_barred else found
         reranked = reranking.rerank(store, query, wording, spelt.searched_for, results.hits)
         results.hits = reranked.matches
-        if pins and (query.sort != "date" or is_barred):
+        if pins and (is_barred or not (query.sort == "date" or query.exact)):
             editorial.put_first(results, plan, pins, searcher.narrowed(filters), wording, query.lang)
 
         # Show one page of it.
@@ -78,6 +78,7 @@ def search(store: Store, query: Query) -> Answer:
         "barred": is_barred,
         "related": [topic for topic in further if topic in offered][: related.MAX_RELATED],
         "facets": facets.shown(results.facets, query, results.total, store.config),
+        "timeline": timeline.shown(results.facets, query),
         "searched_for": spelt.searched_for,
         "did_you_mean": spelt.did_you_mean if spelt.did_you_mean in offered else None,
         "relaxed": any(match.relaxed for match in page),
@@ -85,6 +86,15 @@ def search(store: Store, query: Query) -> Answer:
         "page": query.page,
         "pages": math.ceil(min(results.total, MAX_RESULTS) / query.size),
     }
+
+
+def newest(store: Store, query: Query) -> list[Hit]:
+    """The newest results that the query's filters admit, without the cost of counting any."""
+    filters = tuple(chain(*request.filters(query, store.config).values()))
+    with reaching_mongo():
+        searcher = Searcher.public(store, query.signed_in, filters)
+        results = searcher.find(Plan(conditions=filters, by_date=True, end=query.size))
+        return hits_of(store, results.hits[: query.size])
 
 
 def lookup(store: Store, url: str, signed_in: bool = False) -> Hit | None:
@@ -124,6 +134,9 @@ def _find(searcher: Searcher, query: Query, wording: Wording, filters: tuple[Con
         plan = _plan(searcher, query, wording, spelt.words, filters)
         results = searcher.find(plan)
 
+    if query.exact:
+        return _Found(plan, results, spelt)
+
     # No document has some word.
     if query.spellcheck:
         lang = language_code(query.lang) if query.lang and not filters else None  # No count may depend on a filter.
@@ -154,12 +167,15 @@ def _plan(
 ) -> Plan:
     plan = Planner(wording, expansions(searcher.store), searcher.languages).plan(searched)
     by_date = query.sort == "date"  # The newest page with one word of a question is no answer to it.
+    is_question = wording.is_question and not by_date and not query.exact
+    counted = [*facets.counted_fields(searcher.store.config).values(), *timeline.UNITS]
     return replace(
         plan,
         conditions=(*plan.conditions, *filters),
-        relaxed="question" if wording.is_question and not by_date and plan.can_be_relaxed else "",
-        facets=tuple(facets.counted_fields(searcher.store.config).values()),
+        relaxed="question" if is_question and plan.can_be_relaxed else "",
+        facets=tuple(dict.fromkeys(counted)),
         by_date=by_date,
+        date_field="appeared" if query.dates_undated else "date",
         size=query.size,
         end=min(max(query.page * query.size, reranking.CANDIDATES), MAX_RESULTS),
     )

@@ -39,7 +39,7 @@ def in_order(plan: Plan, hits: list[Match], frequencies: Frequencies, linked_by:
             _score(hit, reading.words, weights)
         if plan.spoken and hit.document["analyser"] not in plan.spoken:
             hit.score *= FOREIGN
-    hits = sorted(hits, key=lambda hit: -hit.document.get("date", -math.inf))
+    hits = sorted(hits, key=lambda hit: -hit.document.get(plan.date_field, -math.inf))
     if plan.by_date:
         return hits
     now = time.time() // 3600 * 3600 + 3600

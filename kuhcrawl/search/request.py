@@ -21,6 +21,7 @@ class Query:
     q: str = ""
     _: KW_ONLY
     spellcheck: bool = True
+    exact: bool = False  # Only full matches of the words as they were typed.
 
     # Where a result comes from
     site: str | None = None
@@ -51,6 +52,7 @@ class Query:
 
     # What is shown
     sort: str | None = None  # It is "relevance" or "date".
+    dates_undated: bool = False  # In the order by date, an undated result stands where it was first seen.
     page: int = 1
     size: int = PAGE_SIZE
     why: bool = False  # Each hit is to say why it ranks where it does.

@@ -1,8 +1,10 @@
 """What the operators `link:` and `author:` find a document by, and the names that a page defines."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 from kuhcrawl import urls
+from kuhcrawl.model.feeds import EntryRecord
 from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.model.search import Description
 from kuhcrawl.search.text import definitions, terms, words
@@ -13,11 +15,13 @@ END_OF_NAME = 6.0
 PLAIN_END = 3.6  # `join` is the end of `os.path.join`, but also a word that other pages are about.
 
 
-def marks_of(described: Description, page: PageRecord | None) -> dict[str, float]:
-    """`page` is the one whose text the document is found by."""
+def marks_of(described: Description, page: PageRecord | None, entries: Sequence[EntryRecord]) -> dict[str, float]:
+    """`page` and `entries` are those whose texts the document is found by."""
     said = [terms.mark("id", described["id"])]
     said += [terms.mark("author", words.plain(word)) for word in words.split(described.get("author", ""))]
-    said += map(_link_mark, page.get("links", ()) if page else ())
+    links = [*(page.get("links", ()) if page else ())]
+    links += [entry["link"] for entry in entries if entry.get("link")]
+    said += [mark for url in links for mark in _link_marks(url)]
     marks = dict.fromkeys(said, 0.0)
     for section in page.get("sections", ()) if page else ():
         for place, name in enumerate(definitions.defined_by(section)):
@@ -27,6 +31,16 @@ def marks_of(described: Description, page: PageRecord | None) -> dict[str, float
     return marks
 
 
+def link_mark(typed: str) -> str:
+    """What `link:` looks for. The mere name of a host or a site stands for all of its pages."""
+    url = urls.parse_typed(typed)
+    if typed.lower() == urls.site(url):
+        return terms.mark("link", f"into {urls.site(url)}")
+    return terms.mark("link", urls.key(url) if "/" in typed else f"into {urls.keys.bare(urls.host(url))}")
+
+
 @lru_cache(maxsize=20_000)  # The pages of a site share most of their links.
-def _link_mark(url: str) -> str:
-    return terms.mark("link", urls.key(url))
+def _link_marks(url: str) -> tuple[str, ...]:
+    """A link leads to an address, and also into a host and a site."""
+    wholes = sorted({urls.keys.bare(urls.host(url)), urls.site(url)})
+    return terms.mark("link", urls.key(url)), *(terms.mark("link", f"into {name}") for name in wholes)

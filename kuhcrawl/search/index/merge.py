@@ -19,6 +19,7 @@ from kuhcrawl.search.children import WordFilter
 from kuhcrawl.search.conditions import labels
 from kuhcrawl.search.filters import site_labels
 from kuhcrawl.search.index import marks, names, partner_entries
+from kuhcrawl.search.results import timeline
 from kuhcrawl.search.standing import Fact, Standing, standing
 from kuhcrawl.search.text import terms, words
 from kuhcrawl.search.text.vocabulary import Vocabulary
@@ -70,7 +71,7 @@ def merge(
         content.names = [((fact.get("title") or "")[:MAX_TITLE], names.OWN_LINK) for fact in ranked.crawled]
     page = facts.page if "text_in" in described and facts.page in crawled else None
     content.headings = names.headings_of(page)
-    content.marks = marks.marks_of(described, page)
+    content.marks = marks.marks_of(described, page, counting if "text_in" in described else [])
     if listings:  # Without a language, every choice of one would hide the listing.
         described.setdefault("language", content.language)
     described["prior"] = round(500 * ranking.standing(described, facts.linked_by))
@@ -126,8 +127,9 @@ def _describe(facts: Facts, ranked: _Ranked, vocabulary: Vocabulary) -> Descript
         "author": _extra(chosen, "author") or ranked.first("author"),
         "language": ranked.first("language"),
         "date": date and int(date.timestamp()),
-        "year": date and date.year,
+        **(timeline.numbers(date) if date else {}),
         "arrived": arrived and int(arrived.timestamp()),
+        "appeared": int(appeared.timestamp()) if (appeared := date or arrived) else None,
         "topics": topics,
         "tags": labels(_all(listings, "keywords"))[:MAX_TAGS],
         "topic": labels(vocabulary.with_ancestors(topics)),
@@ -142,6 +144,7 @@ def _describe(facts: Facts, ranked: _Ranked, vocabulary: Vocabulary) -> Descript
         "value": (chosen[0].get("value") or 0) if chosen else None,
         "demoted": True if chosen and chosen[0]["demoted"] else None,
         "places": places,
+        "placed": 1 if places else None,
         "lat": [place[0] for place in places],
         "lon": [place[1] for place in places],
     }

@@ -10,21 +10,22 @@ from kuhcrawl.config import Config
 from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.engines.engine import Schema
 from kuhcrawl.search.filters import FILTERS, own_filters
+from kuhcrawl.search.results import timeline
 from kuhcrawl.search.text import words
 from kuhcrawl.store import Store, index
 
-ANALYSIS = 8  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
+ANALYSIS = 9  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
 SCOPE_FIELDS = ("analyser", "approved", "held")  # Queries filter by these too, though no searcher chooses them.
 
 
 def schema_of(config: Config) -> Schema:
-    filterable = set(SCOPE_FIELDS)
+    filterable = {*SCOPE_FIELDS, *timeline.UNITS}
     for row in (*FILTERS, *own_filters(config.fields)):
         filterable |= {row.field, row.counted or row.field}
     return Schema(
         searchable=("typed", "telling", "sounds"),
         filterable=tuple(sorted(filterable)),
-        sortable=("date", "prior", "arrived"),
+        sortable=("date", "prior", "arrived", "appeared"),
     )
 
 

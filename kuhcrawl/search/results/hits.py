@@ -55,7 +55,6 @@ def _hit(store: Store, match: Match, excerpt: Excerpt, has_picture: bool) -> Hit
     else:
         text, max_chars = snippets.beneath(document["title"], excerpt.text), excerpt.max_chars
     snippet, highlights = snippets.snippet(text, found_words(match), document["analyser"], max_chars=max_chars)
-    date = _EPOCH + timedelta(seconds=document["date"]) if "date" in document else None
     return {
         "url": document["url"],
         "title": document["title"] or first_words(Quotable(text, max_chars)) or document["url"],
@@ -67,7 +66,8 @@ def _hit(store: Store, match: Match, excerpt: Excerpt, has_picture: bool) -> Hit
         "pinned": match.pinned,
         "site": document["site"],
         "language": document.get("language"),
-        "date": date.isoformat() if date else None,
+        "date": _iso(document.get("date")),
+        "first_seen": _iso(document.get("arrived")),
         "author": document.get("author"),
         "topics": document.get("topics", []),
         "source": document.get("partner"),
@@ -77,6 +77,10 @@ def _hit(store: Store, match: Match, excerpt: Excerpt, has_picture: bool) -> Hit
         "fields": {name: value for name, value in document.get("fields", {}).items() if name in store.config.fields},
         "places": [{"lat": lat, "lon": lon, "name": name} for lat, lon, name in document.get("places", ())],
     }
+
+
+def _iso(seconds: int | None) -> str | None:
+    return None if seconds is None else (_EPOCH + timedelta(seconds=seconds)).isoformat()
 
 
 def found_words(match: Match) -> list[str]:

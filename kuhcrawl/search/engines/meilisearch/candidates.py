@@ -76,7 +76,7 @@ def find(select: Select, plan: Plan, sieve: Sieve) -> Results:
 def _tiers(plan: Plan) -> list[Selection]:
     """Together they hold every match, the most promising first. A relaxed plan's last tier has the relaxed ones."""
     if plan.by_date:
-        return [Selection(plan.matching, sort=("date",), limit=plan.end)]
+        return [Selection(plan.matching, sort=(plan.date_field,), limit=plan.end)]
     if not plan.readings:
         return [Selection(plan.matching, limit=max(LISTED, plan.size))]
     in_title, named, stressed = (

@@ -19,7 +19,8 @@ MARK_BOOST = 100.0  # A page that defines a name, or has a run of stop words, co
 
 def ranked(plan: Plan, limit: int) -> Json:
     """One query for all matches with their facets, in the order of BM25 times the prior."""
-    body = selecting(Selection(plan.matching, sort=("date",) * plan.by_date, limit=limit, facets=plan.facets))
+    sort = (plan.date_field,) if plan.by_date else ()
+    body = selecting(Selection(plan.matching, sort=sort, limit=limit, facets=plan.facets))
     if plan.by_date or not plan.readings:
         return body
     readings: dict[str, list[Word]] = {}
