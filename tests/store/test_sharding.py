@@ -25,7 +25,8 @@ from kuhcrawl.visit import Task, Visit
 from tests.analysis.test_analysis import MANUAL, check_the_exports, check_the_report
 from tests.feeds.samples import poll, posts, rss
 from tests.loopback import html
-from tests.release.test_stored_data import assert_whole
+from tests.release.conftest import assert_whole
+from tests.release.test_format_1 import MIGRATED
 from tests.release.zoo import BACKUP
 
 
@@ -98,7 +99,7 @@ def test_the_released_backup_restores_into_sharded_collections(routed, cli):
     store = routed("released")
     cli("shard")
     cli("restore", BACKUP)
-    assert_whole(store.db.client)
+    assert_whole(store.db.client, BACKUP, MIGRATED)
     assert administration.sharded(store.db) == set(administration.SHARD_KEYS)
     assert store.db.marks.count_documents({})
 
