@@ -107,9 +107,15 @@ def _stored(store: Store, audience: Audience, key: str) -> _Stored | None:
     if not facts:
         return None
     page = pages.find(store, [key], ["restrictions", "fetched_at"]).get(key, {})
-    fact = max(facts, key=lambda fact: ("format" in fact and bool(fact.get("text")), len(fact.get("text") or "")))
-    fetched_at = page["fetched_at"] if "format" in fact else fact["first_seen"]
+    with_text = [fact for fact in facts if fact.get("text")] or facts
+    fact = max(with_text, key=lambda fact: (_is_page(fact), len(fact.get("text") or "")))
+    fetched_at = page["fetched_at"] if _is_page(fact) else fact["first_seen"]
     return _Stored(key, {"text": "", **fact}, page.get("restrictions", {}), fetched_at)
+
+
+def _is_page(fact: standing.Fact) -> bool:
+    """An entry has no format."""
+    return "format" in fact
 
 
 def _from_body(store: Store, stored: _Stored, anchor: str) -> tuple[Markdown, Restrictions] | None:
@@ -117,7 +123,7 @@ def _from_body(store: Store, stored: _Stored, anchor: str) -> tuple[Markdown, Re
     from kuhcrawl.ingest import steps  # The readers take long to load, and most processes never ask for a text.
     from kuhcrawl.ingest.markdown import read_markdown
 
-    for body in bodies.read_all(store, [stored.key] if "format" in stored.fact else []):
+    for body in bodies.read_all(store, [stored.key] if _is_page(stored.fact) else []):
         visit = Visit(Task(body["url"], key=stored.key), body["status"], body["headers"], body["body"])
         with suppress(Refused):
             page = steps.read(visit, store.config)

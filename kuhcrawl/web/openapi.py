@@ -16,5 +16,5 @@ def described(
     """The options of a route that makes its own response, and may read `parameters` or a type of `body` by itself."""
     extra: dict[str, Any] = {"requestBody": {"content": {body: {}}}} if body else {}
     extra["parameters"] = [{"name": name, "in": "query", "schema": {"type": "string"}} for name in parameters]
-    responses = {200: {"content": {media_type: {}}}}
+    responses: dict[int, Any] = {200: {"content": {media_type: {}}}}
     return {"summary": summary, "response_class": Response, "responses": responses, "openapi_extra": extra}

@@ -40,8 +40,9 @@ def test_directives_for_us_are_found(line, names):
         (["max-snippet:80, nosnippet"], {"max_snippet": 0}),
         (["noimageindex; max-image-preview:standard"], {"noimageindex": True, "max_image_preview": "standard"}),
         (["unavailable_after: Tue, 25 Jun 2030 15:00:00 PST"], {"unavailable_after": JUNE}),
-        (["unavailable_after: Tuesday, 25-Jun-30 23:00:00 GMT, *: noarchive"], {"unavailable_after": JUNE}),
+        (["unavailable_after: Tuesday, 25-Jun-30 23:00:00 GMT, *: nofollow"], {"unavailable_after": JUNE}),
         (["unavailable_after: 2030-06-25T23:00:00Z", "unavailable_after: 2031-01-01"], {"unavailable_after": JUNE}),
+        (["noarchive"], {"noarchive": True}),
         (["unavailable_after: soon"], {}),
     ],
 )
