@@ -1,6 +1,7 @@
 """The manual's links, and the source's mentions of its pages."""
 
 import re
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,13 @@ import pytest
 ROOT = Path(__file__).parent.parent
 MANUAL = sorted(ROOT.glob("docs/*.md"))
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *MANUAL]
+
+
+@cache
+def source_files():
+    folders = ("kuhcrawl", "spiders", "pipelines", "benchmarks", "deploy", "tests")
+    files = (file for folder in folders for file in (ROOT / folder).rglob("*"))
+    return [file for file in files if file.is_file() and file.suffix != ".pyc"]
 
 
 def prose(page):
@@ -36,12 +44,12 @@ def test_the_readme_names_every_page():
 
 
 def test_the_source_names_only_pages_that_exist():
-    folders = ("kuhcrawl", "spiders", "pipelines", "benchmarks", "deploy")
-    files = [file for folder in folders for file in (ROOT / folder).rglob("*") if file.is_file()]
-    named = {
-        name.decode()
-        for file in files
-        if file.suffix != ".pyc"
-        for name in re.findall(rb"\bdocs/([\w.]+\.md)", file.read_bytes())
-    }
+    texts = [file.read_bytes() for file in source_files() if not file.is_relative_to(ROOT / "tests")]
+    named = {name.decode() for text in texts for name in re.findall(rb"\bdocs/([\w.]+\.md)", text)}
     assert named <= {page.name for page in MANUAL}
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_every_source_file_that_a_page_names_exists(page):
+    named = re.findall(r"`([\w/]+\.(?:py|lua))`", prose(page))
+    assert [name for name in named if not any(str(file).endswith(f"/{name}") for file in source_files())] == []
