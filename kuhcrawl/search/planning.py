@@ -18,8 +18,10 @@ from kuhcrawl.search.wording import MAX_WORDS, Piece, Wording, names_sites
 GUESSED = 0.7
 SYNONYM = 0.6
 OTHER_SPELLING = 0.6  # A name whose parts stand apart, or two words that stand together.
-EVERYDAY = 0.7  # In a question, a word that is more frequent in its language than EVERYDAY_RARITY.
-EVERYDAY_RARITY = 400
+# In a question, a word counts for less the more frequent it is in its language. A small index does not show that.
+EVERYDAY = 0.4
+EVERYDAY_RARITY = 300  # One word in a thousand counts for EVERYDAY.
+FULL_RARITY = 500  # One in 100,000 counts in full.
 
 MAX_CONTENT_WORDS = 16
 MAX_PHRASE_WORDS = 4  # The vocabulary's longer phrases are not recognised.
@@ -146,8 +148,9 @@ class Planner:
         rarity = max(dictionary.rarity(word, language) for word in own.words)
         is_typed = set(wording.words).issuperset(phrase)
         factor = 1.0 if is_typed else GUESSED
-        if wording.is_question and rarity < EVERYDAY_RARITY:
-            factor *= EVERYDAY
+        if wording.is_question:
+            share = (rarity - EVERYDAY_RARITY) / (FULL_RARITY - EVERYDAY_RARITY)
+            factor *= EVERYDAY + (1 - EVERYDAY) * min(max(share, 0), 1)
         is_optional = is_typed and not set(wording.loose_words).issuperset(phrase)
         return Word(" ".join(phrase), tuple(distinct.values()), rarity, factor, is_optional)
 

@@ -29,9 +29,9 @@ def names_of(facts: Facts, found: Standing, url: str, language: str) -> Names:
 
 
 def headings_of(page: PageRecord | None) -> list[str]:
-    """Its headings, or in their place the names that they define."""
+    """Its headings, and the names that they define."""
     sections = page.get("sections", ()) if page else ()
-    return [text for section in sections for text in definitions.defined_by(section) or [section["title"]]]
+    return [text for section in sections for text in (*definitions.defined_by(section), _heading(section))]
 
 
 def inlinks(facts: Facts, found: Standing) -> int:
@@ -64,13 +64,13 @@ def _is_front_page(url: str) -> bool:
 
 
 def _of_sections(sections: Sequence[Section]) -> Names:
-    """The heading of a definition is mostly its signature, whose words say little."""
-    headings, defined = [], []
-    for section in sections:
-        found = definitions.defined_by(section)
-        defined += [words.joined(name.lower()) for name in found]
-        headings += [] if found and "-" not in (section["anchor"] or "") else [section["title"]]
-    return [(" ".join(defined), DEFINED), (" ".join(headings), HEADING)]
+    defined = [words.joined(name.lower()) for section in sections for name in definitions.defined_by(section)]
+    return [(" ".join(defined), DEFINED), (" ".join(map(_heading, sections)), HEADING)]
+
+
+def _heading(section: Section) -> str:
+    """That of a function or a class is its signature, whose words say little."""
+    return "" if section["anchor"] in definitions.defined_by(section) else section["title"]
 
 
 def _of_foreign_links(texts: Sequence[LinkText], language: str) -> Names:

@@ -14,7 +14,7 @@ def is_code(name: str) -> bool:
 
 
 def defined_by(section: Section) -> list[str]:
-    """The name in its anchor if the heading repeats its end, and then the shorter ways to write it.
+    """The name in its anchor, and the shorter ways to write it if the heading repeats its end.
 
     >>> defined_by({"title": "join(a, b)", "anchor": "os.path.join", "offset": 0})
     ['os.path.join', 'path.join', 'join']
@@ -22,7 +22,9 @@ def defined_by(section: Section) -> list[str]:
     anchored = _ANCHORED.fullmatch(section["anchor"] or "")
     if not anchored or not is_code(anchored[1]):
         return []
-    segments = anchored[1].split(".")
-    if not segments[-1] or segments[-1].isdigit() or segments[-1] not in section["title"]:
-        return []
-    return list(dict.fromkeys([anchored[1], ".".join(segments[-2:]), segments[-1]]))
+    name, segments = anchored[1], anchored[1].split(".")
+    if segments[-1].isidentifier() and segments[-1] in section["title"]:
+        return list(dict.fromkeys([name, ".".join(segments[-2:]), segments[-1]]))
+    # The section on a module often has a heading in plain words.
+    has_kind = name != section["anchor"]
+    return [name] if has_kind and len(segments) > 1 and all(map(str.isidentifier, segments)) else []

@@ -35,6 +35,8 @@ FEWEST_WORDS = 30
 TITLE = 2.6
 KEYWORD = 2.2
 STRESSED = 1.2
+OPENING = 2.0  # Under a title, the first words say what a long text is about, and count as so many more mentions.
+OPENING_WORDS = 25
 PART = 0.4  # A part of a compound counts for so much of an occurrence.
 BROADER = 0.25  # And so does a broader term.
 
@@ -209,6 +211,9 @@ def _count(
             for part in parts:
                 counts[part] = counts.get(part, 0) + count * PART
     length = counted.total() - counts.pop("", 0)
+    opening = words.split(content.body[: 12 * OPENING_WORDS])[:OPENING_WORDS] if content.title else []
+    for term in counts.keys() & {analysed[word].term for word in opening}:
+        counts[term] += OPENING * min(1, length / USUAL_WORDS)
     for word, count in joined.items():
         term, letter, _, _ = analysed[word]
         if term:

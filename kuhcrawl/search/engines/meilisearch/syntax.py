@@ -1,6 +1,7 @@
 """How a selection is put to Meilisearch."""
 
 import math
+from functools import lru_cache
 
 from kuhcrawl.search.conditions import AllOf, AnyOf, Between, Condition, Has, Near, NoneOf, Not, OneOf, Says, label
 from kuhcrawl.search.plan import Selection
@@ -29,12 +30,7 @@ def _expression(condition: Condition, is_negated: bool = False) -> str:
     """A filter that lets through all that meets the condition. For `Near` and `Says` it lets more through."""
     match condition:
         case Has(wanted, least):
-            numbers = (
-                terms.code(term) + level
-                for term in wanted
-                for level in range(Level.TITLE if terms.is_mark(term) else least, Level.TITLE + 1)
-            )
-            return f"terms IN [{','.join(map(str, numbers))}]"
+            return f"terms IN [{','.join([_numbers(term, least) for term in wanted])}]"
         case OneOf(field, values) | NoneOf(field, values):
             # Versions of Meilisearch disagree on escapes, and a label needs none.
             listed = ", ".join(f'"{label(value) or "?"}"' for value in values)
@@ -52,3 +48,9 @@ def _expression(condition: Condition, is_negated: bool = False) -> str:
             return " AND ".join(map(_expression, condition.box()))
         case Says():
             return "analyser NOT EXISTS" if is_negated else "analyser EXISTS"
+
+
+@lru_cache(maxsize=10_000)
+def _numbers(term: str, least: Level) -> str:
+    levels = range(Level.TITLE if terms.is_mark(term) else least, Level.TITLE + 1)
+    return ",".join(str(terms.code(term) + level) for level in levels)
