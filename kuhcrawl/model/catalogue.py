@@ -45,6 +45,7 @@ class ListingRecord(TypedDict, total=False):
     key: str
     site: str
     state: ListingState
+    first_seen: datetime
 
     # The check that its URL still answers.
     check_at: datetime

@@ -82,6 +82,11 @@ class Wording:
         has_stop_word = any(not words.stop_words(name).isdisjoint(found) for name in words.LISTS["stop"])
         return count >= SENTENCE_WORDS and (has_stop_word or any(map(words.is_unspaced, found)))
 
+    @property
+    def linked_address(self) -> str | None:
+        """The address after `link:`, if nothing else is looked for."""
+        return self.pieces[0].text if [piece.operator for piece in self.pieces] == ["link"] else None
+
     def unquoted(self) -> "Wording":
         return replace(self, wanted=[[replace(piece, is_quoted=False) for piece in choice] for choice in self.wanted])
 

@@ -141,7 +141,8 @@ def _change_record(delivery: DeliveryRecord, before: ListingRecord | None, after
     """A tombstone stands for the side that has no listing. A changed listing keeps what is known of its URL."""
     tombstone = {**(before or after or {}), "state": "gone"}
     checked = {name: before.get(name) for name in _CHECK_FIELDS} if before else {"check_at": now(), "misses": 0}
-    wanted = {**after, **checked} if after else tombstone
+    first_seen = (before or {}).get("first_seen") or now()
+    wanted = {**after, **checked, "first_seen": first_seen} if after else tombstone
     return {"delivery": delivery["_id"], "before": before or tombstone, "after": wanted}
 
 

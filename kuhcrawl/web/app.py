@@ -19,7 +19,7 @@ from kuhcrawl.web.console import login, routes
 from kuhcrawl.web.console.editor import Editor
 from kuhcrawl.web.guard import HEADERS, Guard, is_for_programs
 from kuhcrawl.web.rendering import render
-from kuhcrawl.web.site import api, blogs, box, maps, pages, pictures, results, submit, texts, topics
+from kuhcrawl.web.site import api, blogs, box, latest, maps, pages, pictures, results, submit, texts, topics
 
 _log = logging.getLogger(__name__)
 
@@ -34,7 +34,22 @@ def create_app(store: Store) -> FastAPI:
         dependencies=[Depends(_reaching_mongo)],
     )
     app.state.store, app.state.logo = store, theme.read_logo(store.config)
-    for module in (api, texts, pages, results, pictures, topics, maps, blogs, box, theme, submit, push, metrics):
+    for module in (
+        api,
+        texts,
+        pages,
+        results,
+        latest,
+        pictures,
+        topics,
+        maps,
+        blogs,
+        box,
+        theme,
+        submit,
+        push,
+        metrics,
+    ):
         app.include_router(module.router)
     for router in (login.router, *routes.ROUTERS):
         app.include_router(router, prefix="/admin", include_in_schema=False)

@@ -1,6 +1,7 @@
 """Two choices for each request: the language of the interface, and the language that is searched."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from io import BytesIO
@@ -40,9 +41,13 @@ def of_host(request: Request) -> str | None:
     return label if rest and label in LANGUAGES and not is_main else None
 
 
-def interface(request: Request) -> str:
-    """The first that we speak of: the visitor's choice, the host's language, the browser's, the operator's."""
+def interface(request: Request, parameters: Mapping[str, str] | None = None) -> str:
+    """The first that we speak of: the visitor's choice, the searched language, the browser's, the operator's.
+
+    With `parameters`, it is the one that this visitor would get at an address that has those.
+    """
+    given = request.query_params if parameters is None else parameters
     accepted = re.findall(r"(?:^|,)\s*([a-z]{2})\b", request.headers.get("accept-language", "").lower())
     default = request.app.state.store.config.interface_language
-    wishes = [request.query_params.get("ui"), of_host(request), *accepted, default]
+    wishes = [given.get("ui"), given.get("lang"), of_host(request), *accepted, default]
     return next((wish for wish in wishes if wish in INTERFACES), "en")

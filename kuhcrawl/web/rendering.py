@@ -9,8 +9,8 @@ from urllib.parse import unquote, urlencode
 
 import jinja2
 from babel import Locale
-from babel.dates import format_date, format_timedelta
-from babel.numbers import format_decimal
+from babel.dates import format_date, format_skeleton, format_timedelta
+from babel.numbers import format_compact_decimal, format_decimal
 from fastapi import Depends, Request, Response
 
 from kuhcrawl import urls
@@ -56,6 +56,8 @@ def link(request: Request, path: str, /, **parameters: Any) -> str:
     """An address on this site. It carries the visitor's preferences, unless `parameters` says otherwise."""
     merged = preferences(request) | parameters
     given = {name: value for name, value in merged.items() if value not in (None, "", [])}
+    if "lang" in parameters and languages.interface(request, given) != (spoken := languages.interface(request)):
+        given["ui"] = spoken  # To search another language is no wish to be spoken to in it.
     return f"{path}?{urlencode(given, doseq=True)}" if given else path
 
 
@@ -102,7 +104,7 @@ def _moment(value: datetime | str) -> datetime:
 
 def _readable(url: str) -> str:
     """An address as people write it: no scheme, and letters instead of percent signs."""
-    return unquote(url.partition("://")[2]).removesuffix("/")
+    return unquote(url.split("://", 1)[-1]).removesuffix("/")
 
 
 def _href(url: str | None) -> str:
@@ -114,6 +116,13 @@ def _ago(locale: Locale, moment: datetime) -> str:
     """Another machine's clock may be ahead of ours, so even the latest moment is put a second into the past."""
     elapsed = min(moment - now(), timedelta(seconds=-1))
     return format_timedelta(elapsed, add_direction=True, locale=locale)
+
+
+def _when(locale: Locale, value: str) -> str:
+    """A post of the last 24 hours has its age, and any other its day."""
+    moment = _moment(value)
+    is_recent = timedelta(0) <= now() - moment < timedelta(days=1)
+    return _ago(locale, moment) if is_recent else format_date(moment, "long", locale)
 
 
 def _soon(locale: Locale, moment: datetime) -> str:
@@ -139,6 +148,9 @@ def _environment(language: str) -> jinja2.Environment:
         href=_href,
         number=lambda value: format_decimal(value or 0, locale=locale),
         day=lambda value: format_date(_moment(value), "long", locale),
+        dated=lambda value, skeleton: format_skeleton(skeleton, _moment(value), locale=locale),
+        when=partial(_when, locale),
+        compact=lambda value: format_compact_decimal(value, locale="en"),
         iso=lambda value: _moment(value).isoformat(),
         ago=partial(_ago, locale),
         soon=partial(_soon, locale),

@@ -109,7 +109,7 @@ def _describe(facts: Facts, ranked: _Ranked, vocabulary: Vocabulary) -> Descript
     site = ranked.first("site") or urls.site(url)
     entries = [fact for fact in crawled if _is_entry(fact)]
     date = ranked.first("date", "published") or _first(entries, "first_seen")
-    arrived = ranked.first("first_seen") or date
+    arrived = min((fact["first_seen"] for fact in (*listings, *crawled) if fact.get("first_seen")), default=date)
     topics = _all(listings, "topics") if listings else _all(crawled, "tags", "keywords")[:MAX_TAGS]
     description = _first(chosen, "description") or ranked.first("summary", "description") or ""
     places = [[*reversed(place["point"]["coordinates"]), place.get("name")] for place in ranked.first("places") or ()]

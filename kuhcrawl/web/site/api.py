@@ -43,6 +43,7 @@ class Parameters(_Filters):  # type: ignore[misc]
     radius_km: float = Field(Query.radius_km, description="How far from `near`.")
     sort: str | None = Field(None, description="relevance (the default) or date.")
     spellcheck: bool = Field(True, description="0 searches for the words as they were typed.")
+    exact: bool = Field(False, description="1 gives only full matches of the words as they were typed.")
 
     @model_validator(mode="before")
     @classmethod
@@ -59,6 +60,12 @@ class Parameters(_Filters):  # type: ignore[misc]
     def chosen(self) -> Document:
         """What a link to the first page of this search has to carry."""
         return dict(self.model_dump(exclude_defaults=True, exclude={"page"}))
+
+    def in_force(self) -> list[tuple[str, object]]:
+        """Each chosen value with the name of its filter."""
+        names = {row.name for row in FILTERS} | set(self.model_extra)
+        chosen = [(name, value) for name, value in self.chosen().items() if name in names]
+        return [(name, one) for name, value in chosen for one in (value if isinstance(value, list) else [value])]
 
     def query(self, request: Request, **changes: Any) -> Query:
         own = {name.removeprefix(OWN_FIELD): value for name, value in self.model_extra.items()}
@@ -79,7 +86,8 @@ router = APIRouter(prefix="/api", responses={"4XX": {"model": Failure}, 503: {"m
 def ask(request: Request, store: Store, asked: Parameters) -> Answer:
     """Search, and count the query for the editors. It has gone wrong only if no filter was clicked on."""
     answer = search(store, asked.query(request))
-    if not asked.q.strip() or asked.page != 1 or answer["barred"]:
+    is_typed = asked.q.strip() and not read(asked.q).linked_address  # "Who links here" is a click.
+    if not is_typed or asked.page != 1 or answer["barred"]:
         return answer
     reports.count_query(store, "frequent", asked.q)
     is_unfiltered = asked.chosen().keys() <= {"q", "lang", "age", "sort", "size"}

@@ -7,10 +7,10 @@ from typing import Literal
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from kuhcrawl import urls
-from kuhcrawl.model.search import Hit
 from kuhcrawl.search import directory
 from kuhcrawl.search.audience import Audience
-from kuhcrawl.search.query import Query, search
+from kuhcrawl.search.filters import POSTS
+from kuhcrawl.search.query import Query, newest, search
 from kuhcrawl.search.request import languages as searched_languages
 from kuhcrawl.store.feeds import Selection
 from kuhcrawl.web import languages
@@ -28,22 +28,27 @@ _MAIN_CATEGORIES = ["feed", "blog"]  # Comments are shown only to those who ask 
 
 @router.get("/site", **described("A site with its feeds and posts", parameters=["name"]))
 def site_page(request: Request, store: TheStore, caller: TheCaller, asked: Asked) -> Response:
-    """The entries come from a search, so they obey all that results obey."""
+    """The entries come from a search, so they obey all that results obey. A site is shown in all its languages."""
     name = urls.parse_site("http://" + request.query_params.get("name", "").split("://")[-1])
-    everything = Query(site=name, lang=asked.query(request).lang, age=asked.age, sort="date", signed_in=caller.is_known)
+    everything = Query(site=name, age=asked.age, sort="date", signed_in=caller.is_known)
     total = search(store, everything)["total"]
     audience = Audience.of(store.config, caller.is_known)
-    own = Selection([name], searched_languages(store.config, everything.lang) or None)
+    own = Selection([name], list(audience.languages) or None)
     feeds = list(islice(directory.feeds(store, audience, own), FEEDS_A_PAGE))
     if not total and not feeds:
         raise HTTPException(404)
-    entries: list[Hit] = []
-    for category in _MAIN_CATEGORIES:
-        entries += [hit for hit in search(store, replace(everything, category=category))["hits"] if hit["date"]]
-    entries.sort(key=lambda hit: str(hit["date"]), reverse=True)
-    profiles = directory.profiles(store, audience, name)
-    newest = entries[:NEWEST_ENTRIES]
-    return render(request, "site.html", name=name, total=total, newest=newest, feeds=feeds, profiles=profiles)
+    lang = asked.query(request).lang
+    return render(
+        request,
+        "site.html",
+        name=name,
+        chosen={"site": name},
+        total=search(store, replace(everything, lang=lang))["total"] if lang else total,
+        lang=lang if total else None,
+        newest=newest(store, replace(everything, category=POSTS, size=NEWEST_ENTRIES)),
+        feeds=feeds,
+        profiles=directory.profiles(store, audience, name),
+    )
 
 
 @router.get("/feeds", **described("The directory of feeds"))

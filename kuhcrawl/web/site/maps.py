@@ -31,12 +31,12 @@ class Distance(NamedTuple):
 
 @router.get("/map", **described("The places of a search or a result", parameters=["url"]))
 def map_of_places(request: Request, store: TheStore, asked: Asked) -> Response:
-    """With `url` the map of that result, and otherwise that of a search."""
+    """The map of a search. With `url` it is that of one result, and the search is only the way back."""
     if "url" in request.query_params:
         hit = query.lookup(store, request.query_params["url"], asked.query(request).signed_in)
         if not hit or not hit["places"]:
             raise HTTPException(404)
-        return _render_map(request, store.config, hits=[hit], is_list=False)
+        return _render_map(request, store.config, hits=[hit], is_list=False, chosen=asked.chosen(), page=asked.page)
     with_places = asked.query(request, has_place=True, size=MAX_PAGE_SIZE, page=1)
     first = query.search(store, with_places)
     hits = first["hits"]

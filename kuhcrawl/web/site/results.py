@@ -1,17 +1,16 @@
-"""The page of results, its feed, and the click on a related topic."""
+"""The page of results, and the click on a related topic."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Any
 
 import fastapi
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from kuhcrawl.search.conditions import Between
-from kuhcrawl.search.filters import FILTERS, OWN_FIELD
+from kuhcrawl.model.search import Answer
+from kuhcrawl.search.filters import moment_of
 from kuhcrawl.search.query import Query, search
-from kuhcrawl.search.request import filters
 from kuhcrawl.search.wording import read
 from kuhcrawl.store import Store
 from kuhcrawl.web.openapi import described
@@ -22,8 +21,7 @@ from kuhcrawl.web.site.pictures import icons
 
 router = APIRouter()
 
-_NO_SEARCH = {"sort", "radius_km", "size", "spellcheck"}  # Alone they ask for nothing, but for sort=date.
-_EPOCH = datetime.fromtimestamp(0, UTC)
+_NO_SEARCH = {"sort", "radius_km", "size", "spellcheck", "exact"}  # Alone they ask for nothing, but for sort=date.
 
 
 class _Click(Parameters):
@@ -40,14 +38,16 @@ def results(request: Request, store: TheStore, asked: Asked) -> Response:
         return RedirectResponse(link(request, "/"), 303)
     answer = ask(request, store, asked)
     query = asked.query(request)
-    days = _days(store, query)
+    days = _days(query)
     return render(
         request,
         "results.html",
         answer=answer,
         chosen=asked.chosen(),
-        in_force=list(_filters_in_force(asked)),
+        in_force=asked.in_force(),
         exclusions=list(_exclusions(query.q)),
+        linked_address=read(query.q).linked_address,
+        has_places=_has_places(store, query, answer),
         icons=icons(store, answer),
         days=days,
         radius_km=query.radius_km,
@@ -58,31 +58,42 @@ def results(request: Request, store: TheStore, asked: Asked) -> Response:
 
 
 @router.get("/search/related", **described("Go on to a related search"))
-def related(request: Request, click: Annotated[_Click, fastapi.Query()]) -> Response:
-    chosen = {} if click.mode == "new" else Parameters(**click.model_dump(exclude_defaults=True)).chosen()
+def related(request: Request, store: TheStore, click: Annotated[_Click, fastapi.Query()]) -> Response:
+    if click.mode == "new":
+        return RedirectResponse(link(request, "/search", topic=click.add_topic, q=click.add_word), 303)
+    asked = Parameters(**click.model_dump(exclude_defaults=True))
+    return RedirectResponse(
+        link(request, "/search", **asked.chosen() | _narrowing(store, asked.query(request), click)), 303
+    )
+
+
+def _narrowing(store: Store, query: Query, click: _Click) -> dict[str, Any]:
+    """The parameters that add the clicked topic or word, so that no result comes that the search did not have."""
+    before = search(store, query)
+    q, word = before["searched_for"], click.add_word
+    was_relaxed = before["only_relaxed"] or read(q).is_question
+    ways: list[dict[str, Any]] = []
     if click.add_topic:
-        chosen["topic"] = [*chosen.get("topic", ()), click.add_topic]
-    elif click.add_word:
-        before = chosen.get("q", "")
-        chosen["q"] = f"{before} {click.add_word}".strip()
-        if before and read(chosen["q"]).is_question:  # A question's results need not have all its words.
-            chosen["q"] = f'"{click.add_word}" {before}'
-    return RedirectResponse(link(request, "/search", **chosen), 303)
+        ways.append({"q": q, "topic": [*click.topic, click.add_topic]})
+    else:
+        # A relaxed match need not have a loose word, so one more would only bring further results.
+        if not was_relaxed and not read(f"{q} {word}").is_question:
+            ways.append({"q": f"{q} {word}".strip()})
+        ways.append({"q": f'"{word}" {q}'.strip()})
+    for way in ways:
+        after = search(store, replace(query, **way))
+        is_mended = after["searched_for"] != way["q"] or (after["only_relaxed"] and not was_relaxed)
+        if after["total"] <= before["total"] and not is_mended:
+            return way
+    return ways[-1] | {"exact": True}
 
 
-@router.get("/search.atom", **described("Results as a feed", "application/atom+xml"))
-def results_feed(request: Request, store: TheStore, asked: Asked) -> Response:
-    """Newest first unless asked otherwise. A reader polls for ever, so an empty answer is not counted."""
-    answer = search(store, asked.query(request, sort=asked.sort or "date"))
-    return render(request, "results.xml", 200, "application/atom+xml", answer=answer, chosen=asked.chosen())
-
-
-def _filters_in_force(asked: Parameters) -> Iterator[tuple[str, object]]:
-    """Each chosen value with the name of its filter."""
-    names = {row.name for row in FILTERS}
-    for name, value in asked.chosen().items():
-        if name in names or name.startswith(OWN_FIELD):
-            yield from ((name, one) for one in (value if isinstance(value, list) else [value]))
+def _has_places(store: Store, query: Query, answer: Answer) -> bool:
+    """Whether any result has a place, also one on a later page."""
+    if answer["facets"]["has_place"] or any(hit["places"] for hit in answer["hits"]):
+        return True
+    is_uncounted = answer["pages"] > 1 and not answer["facets"]["site"]
+    return is_uncounted and bool(search(store, replace(query, has_place=True, page=1))["total"])
 
 
 def _exclusions(typed: str) -> Iterator[tuple[str, str]]:
@@ -92,14 +103,10 @@ def _exclusions(typed: str) -> Iterator[tuple[str, str]]:
         yield typed[start + 1 : end], f"{typed[:start].strip()} {typed[end:].strip()}".strip()
 
 
-def _days(store: Store, query: Query) -> dict[str, str]:
+def _days(query: Query) -> dict[str, str]:
     """`since` and `until` as ISO dates. A date field shows no other form, though a search also takes a year."""
-    days = {}
-    for name, conditions in filters(query, store.config).items():
-        if name in ("since", "until") and isinstance(span := conditions[0], Between):
-            seconds = span.low if name == "since" else span.high
-            days[name] = (_EPOCH + timedelta(seconds=seconds)).date().isoformat()
-    return days
+    given = {"since": query.since, "until": query.until}
+    return {name: moment_of(day, is_first=name == "since").date().isoformat() for name, day in given.items() if day}
 
 
 def _mistake(query: Query, days: dict[str, str]) -> str | None:

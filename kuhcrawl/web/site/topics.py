@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from kuhcrawl.catalogue.topics import tree
 from kuhcrawl.search import query
+from kuhcrawl.search.filters import POSTS
 from kuhcrawl.store import Store, topics
 from kuhcrawl.web.openapi import described
 from kuhcrawl.web.rendering import TheStore, render
@@ -14,6 +15,7 @@ from kuhcrawl.web.site.api import Asked, Parameters
 router = APIRouter()
 
 FRONT_PAGE_TOPICS = 12
+FRONT_PAGE_POSTS = 6
 MAX_TAGS = 100
 
 
@@ -31,7 +33,10 @@ def front(request: Request, store: TheStore, asked: Asked) -> Response:
     # The editors' main topics go before their other ones, and those before the tags that feeds have made up.
     ranked = sorted(counts, key=lambda topic: (topic not in parents, bool(parents.get(topic))))
     shown = {name: counts[name] for name in sorted(ranked[:FRONT_PAGE_TOPICS])}
-    return render(request, "front.html", topics=shown)
+    who = asked.query(request)
+    of_posts = query.Query(category=POSTS, lang=who.lang, age=who.age, signed_in=who.signed_in, size=FRONT_PAGE_POSTS)
+    are_mere_tags = 2 * len(shown.keys() & parents.keys()) <= len(shown)
+    return render(request, "front.html", topics=shown, posts=query.newest(store, of_posts), posts_first=are_mere_tags)
 
 
 @router.get("/topics", **described("The tree of topics"))

@@ -26,12 +26,20 @@
   else script.after(host);
 
   const form = root.querySelector("form"), status = root.querySelector("[role=status]"), results = root.getElementById("results");
+  const remembered = `kuhcrawl ${site} ${collection}`; // A page may have several boxes.
   let latest;
 
   async function search(parameters) {
     latest = parameters;
+    form.elements.q.value = parameters.q;
+    // The history keeps the search for the way back. A state that is the page's own plain value must stay as it is.
+    const state = history.state ?? {};
+    if (state.constructor === Object) history.replaceState({ ...state, [remembered]: parameters }, "");
+    status.textContent = status.dataset.waiting;
+    results.setAttribute("aria-busy", true);
     const found = await html("/box/results", parameters).catch(() => null);
     if (latest !== parameters) return; // A slow answer must not replace a newer one.
+    results.removeAttribute("aria-busy");
     results.innerHTML = found ?? "";
     status.textContent = found === null ? status.dataset.failure : results.firstElementChild.dataset.summary;
   }
@@ -43,8 +51,9 @@
   });
   results.addEventListener("click", async ({ target }) => {
     if (!target.matches("button")) return;
-    const anew = target.name === "collection" ? { page: 1, narrowed: target.value } : {};
-    await search({ ...latest, ...anew, [target.name]: target.value });
+    const narrowed = target.name === "collection" ? { narrowed: target.value } : {};
+    await search({ ...latest, page: 1, ...narrowed, [target.name]: target.value });
     status.focus(); // The button is gone, so the keyboard goes on from the top of the new results.
   });
+  if (history.state?.[remembered]) search(history.state[remembered]);
 })(document.currentScript);

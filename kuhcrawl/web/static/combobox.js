@@ -53,15 +53,21 @@ export function addSuggestions(form) {
     else field.setAttribute("aria-activedescendant", options[chosen].id);
   }
 
-  field.addEventListener("input", () => {
+  function offer() {
     cancel();
     typed = field.value;
     if (typed.trim()) timer = setTimeout(ask, 80);
     else close();
-  });
+  }
+
+  field.addEventListener("input", offer);
   field.addEventListener("keydown", event => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (list.hidden || event.isComposing || !(step || event.key === "Escape")) return;
+    if (event.isComposing || !(step || event.key === "Escape")) return;
+    if (list.hidden) {
+      if (event.key === "ArrowDown") offer();
+      return;
+    }
     event.preventDefault();
     if (step) return move(step);
     field.value = typed;
