@@ -34,22 +34,8 @@ def create_app(store: Store) -> FastAPI:
         dependencies=[Depends(_reaching_mongo)],
     )
     app.state.store, app.state.logo = store, theme.read_logo(store.config)
-    for module in (
-        api,
-        texts,
-        pages,
-        results,
-        latest,
-        pictures,
-        topics,
-        maps,
-        blogs,
-        box,
-        theme,
-        submit,
-        push,
-        metrics,
-    ):
+    site = (api, texts, pages, results, latest, pictures, topics, maps, blogs, box, theme, submit)
+    for module in (*site, push, metrics):
         app.include_router(module.router)
     for router in (login.router, *routes.ROUTERS):
         app.include_router(router, prefix="/admin", include_in_schema=False)

@@ -42,8 +42,9 @@ class World:
             items = [item(url, name, f"wombat {name}", hours_ago=1) for url, name in comments.items()]
             self.names |= comments
             self.feeds[f"http://{site}/feed"] = self.new_name()
+            post = item(f"http://{site}/1.0/post", "News", "See the others.", hours_ago=1)
             poll(store, f"http://{site}/comments/feed", rss(*items))
-            poll(store, f"http://{site}/feed", rss(title=self.feeds[f"http://{site}/feed"]))
+            poll(store, f"http://{site}/feed", rss(post, title=self.feeds[f"http://{site}/feed"]))
 
     def pages(self):
         return sorted(url for url in self.names if "#" not in url)
@@ -82,6 +83,12 @@ class World:
 
     def allowed(self, audience):
         keys = {url: urls.key(url, keep_fragment=True) for url in self.names}
+        judged = standing.of_keys(self.store, list(keys.values()))
+        return {url for url, key in keys.items() if judged[key].is_shown_to(audience)}
+
+    def posts(self, audience):
+        """Those of the sites' posts, which only their feeds know, that are allowed."""
+        keys = {url: urls.key(url) for url in (f"http://{site}/1.0/post" for site in SITES)}
         judged = standing.of_keys(self.store, list(keys.values()))
         return {url for url, key in keys.items() if judged[key].is_shown_to(audience)}
 
@@ -158,7 +165,16 @@ def site_pages_and_directory(view):
     for site in SITES:
         feeds = {view.world.feeds[url] for url in listed if site in url}
         assert view.told("/site", name=site) == feeds
-        assert view.get("/site", params={"name": site}).ok == bool(feeds or view.world.best(view.allowed, site))
+        has_results = view.world.best(view.allowed, site) or site in str(view.world.posts(view.audience))
+        assert view.get("/site", params={"name": site}).ok == bool(feeds or has_results)
+
+
+def latest_posts_and_timelines(view):
+    posts = view.world.posts(view.audience)
+    for path in ("/", "/latest", "/latest.atom"):
+        assert set(re.findall(r'href="(http[^"]*/post)"', view.get(path).text)) == posts
+    timeline = view.get("/api/search", params={"category": "posts"}).json()["timeline"] or {"periods": []}
+    assert sum(period["count"] for period in timeline["periods"]) == len(posts)
 
 
 def whole_texts_and_mcp(view):
@@ -190,6 +206,7 @@ DOORS = (
     atom_topics_and_maps,
     pictures_of_results,
     site_pages_and_directory,
+    latest_posts_and_timelines,
     whole_texts_and_mcp,
     explanations,
 )
