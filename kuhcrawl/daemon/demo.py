@@ -61,3 +61,4 @@ def _import_partner(store: Store, addresses: dict[str, str]) -> None:
     sources.agree(store, name, new=True, sites=[site], icon=b64decode(partner["icon"]))
     review.receive(store, name, partner["table"].format(site=site).encode(), "links.csv")
     review.approve(store, name)
+    indexer.catch_up(store)

@@ -8,7 +8,7 @@ from typing import Self
 from xxhash import xxh3_64_hexdigest
 
 from kuhcrawl.config import Config
-from kuhcrawl.search.conditions import AnyOf, Condition, NoneOf, OneOf
+from kuhcrawl.search.conditions import AnyOf, Between, Condition, NoneOf, OneOf
 from kuhcrawl.search.request import open_languages
 
 # The limits: each keeps a result from some audiences.
@@ -67,8 +67,8 @@ class Audience:
         seen = [limits for size in range(len(allowed) + 1) for limits in combinations(allowed, size)]
         marks = [better_copy(limits, site, name) for limits in seen for site in sites for name in collections]
         is_best = NoneOf("held", tuple(marks))
-        excluded = [found.values for found in filters if isinstance(found, NoneOf) and found.field == "hosts"]
-        return AnyOf((is_best, OneOf("held", tuple(map(only_behind, excluded[0]))))) if excluded else is_best
+        exceptions = tuple(label for condition in filters for label in _ahead_under(condition))
+        return AnyOf((is_best, OneOf("held", exceptions))) if exceptions else is_best
 
 
 def better_copy(limits: Iterable[str], site: str | int, collection: str) -> str:
@@ -79,6 +79,23 @@ def better_copy(limits: Iterable[str], site: str | int, collection: str) -> str:
 def only_behind(site: str | int) -> str:
     """The label of a copy whose better ones are all on this site, so that a search without the site shows it."""
     return xxh3_64_hexdigest(f"-{site}".lower().encode())
+
+
+def first_with(field: str, value: object) -> str:
+    """The label of a copy that passes the filter for this age, category or format, while no better one does."""
+    return xxh3_64_hexdigest(f"{field}={value}".lower().encode())
+
+
+def _ahead_under(condition: Condition) -> list[str]:
+    """The labels of the copies whose better ones all fail this filter."""
+    match condition:
+        case NoneOf("hosts", sites):
+            return [only_behind(site) for site in sites]
+        case OneOf("category" | "format" as field, values):
+            return [first_with(field, value) for value in values]
+        case Between("age", high=age):
+            return [first_with("age", age)]
+    return []
 
 
 def _narrowness(sites: tuple[str, ...]) -> tuple[bool, int]:

@@ -85,7 +85,9 @@ def put_first(
         exclusions = Planner(wording, expansions(searcher.store), [document["analyser"]]).exclusions()
         if not sieve.sift([document], [*searcher.conditions, *exclusions]):
             continue
-        match = matches.pop(document["id"], None)
+        # It takes the place of whichever copy of its text was found.
+        copies = map(identifier, dependents.copies_of(searcher.store, document.get("key") or urls.key(document["url"])))
+        match = next((matches.pop(id) for id in (document["id"], *copies) if id in matches), None)
         if not (match or _is_counted(document, results, plan, sieve)):
             results.total += 1
             results.facets = added(results.facets, count_values([document], results.facets))

@@ -20,6 +20,7 @@ from kuhcrawl.search.conditions import Between, Condition, Near, OneOf, label
 
 CATEGORIES = ("feed", "blog", "comments")
 OWN_FIELD = "field."  # The operator's field `level` is the parameter, the indexed field and the facet `field.level`.
+MAX_AGE = 150
 MAX_PATH_DEPTH = 8
 MAX_VALUES = 20  # A filter that can be repeated takes so many values.
 POSTS = "posts"  # This category stands for the entries of news feeds and blogs together.
@@ -73,6 +74,16 @@ def site_label(text: str) -> str:
     if len(parts) > MAX_PATH_DEPTH + 1:
         raise BadInput(f"The path of a site filter may have up to {MAX_PATH_DEPTH} parts. Shorten it.")
     return str(_path_number("/".join(parts))) if len(parts) > 1 else _site_label(parts[0])
+
+
+def meets(text: str, scope: urls.Scope) -> bool:
+    """Whether the site filter with this text takes in a part of the scope."""
+    if site_label(text) in map(str, site_labels(f"http://{scope.name}")):
+        return True
+    try:
+        return scope.holds(urls.Scope.parse(text).name)
+    except BadInput:
+        return False
 
 
 def own_filters(names: tuple[str, ...]) -> tuple[Filter, ...]:
@@ -138,8 +149,8 @@ def moment_of(day: date | str, *, is_first: bool) -> datetime:
 
 
 def _age(field: str, age: int) -> Condition:
-    if not 0 <= age <= 150:
-        raise BadInput("The age must be between 0 and 150.")
+    if not 0 <= age <= MAX_AGE:
+        raise BadInput(f"The age must be between 0 and {MAX_AGE}.")
     return Between(field, high=age)
 
 

@@ -64,6 +64,7 @@ def search(store: Store, query: Query) -> Answer:
             why.explain(store, page, hits)
 
         # Offer ways to go on.
+        facets.drop_collections_outside(store, results.facets, query, wording)
         further = related.related(results, page, hits, query, spelt.words)
         language = results.hits[0].document["analyser"] if results.hits else words.OTHER
         offered = barred.allowed(store, [*further, *filter(None, [spelt.did_you_mean])], language)
@@ -111,9 +112,9 @@ def picture_of(store: Store, url: str, signed_in: bool = False) -> PictureRecord
 
 def topics(store: Store, lang: str | None = None, age: int | None = None, signed_in: bool = False) -> dict[str, int]:
     """The topics of the editors' tree and the most used other ones, each with its number of results."""
-    chosen = request.filters(Query(lang=lang, age=age), store.config)
+    filters = tuple(chain(*request.filters(Query(lang=lang, age=age), store.config).values()))
     with reaching_mongo():
-        searcher = Searcher.public(store, signed_in).narrowed(chain(*chosen.values()))
+        searcher = Searcher.public(store, signed_in, filters).narrowed(filters)
         return facets.all_topics(searcher.count_all, list(expansions(store).parents))
 
 

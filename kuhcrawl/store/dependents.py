@@ -64,6 +64,16 @@ def groups(store: Store, originals: Collection[str], most: int) -> Iterator[list
         yield [page["_id"] for page in (*live, *duplicates)]
 
 
+def copies_of(store: Store, key: str) -> list[str]:
+    """The keys in this page's group of copies that a search may show."""
+    page = store.db.pages.find_one({"_id": key, "copies": {"$exists": True}}, ["copies.original"])
+    if not page:
+        return []
+    original = page["copies"]["original"]
+    duplicates = store.db.pages.find({"original": original, "copies": {"$exists": True}}, ["_id"])
+    return [original, *(duplicate["_id"] for duplicate in duplicates)]
+
+
 def duplicate_entries(store: Store, keys: Iterable[str]) -> list[tuple[EntryRecord, EntryRecord]]:
     """Each pair of a live entry and its duplicate that has the text of an entry with one of these keys."""
     changed = find_in(store.db.entries, "key", keys, ["content_hash"], {"content_hash": {"$exists": True}})

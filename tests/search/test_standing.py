@@ -189,6 +189,29 @@ def test_each_collection_finds_and_counts_its_own_copy(store, engine, run_on):
     assert (answer["total"], answer["facets"]["collection"]) == (1, {"Zoo 3.9": 1, "Zoo 3.11": 1})
     assert found(engine, "lion", collection="zoo 3.9") == [f"{ZOO}/3.9/lion"]
     assert found(engine, "lion", collection="Zoo 3.9", site="zoo.example") == [f"{ZOO}/3.9/lion"]
+    assert engine.search("lion", site="zoo.example")["facets"]["collection"] == {"Zoo 3.9": 1, "Zoo 3.11": 1}
+    assert engine.search("lion", site=f"{ZOO}/3.9/lion")["facets"]["collection"] == {"Zoo 3.9": 1}
+    assert engine.search("lion site:zoo.example/3.11")["facets"]["collection"] == {"Zoo 3.11": 1}
+
+
+def test_a_filter_by_age_or_category_finds_the_best_copy_that_passes_it(store, engine, run_on):
+    teens, tweens, anyone = f"{ZOO}/lion", f"{ZOO}/a/lion", f"{ZOO}/kids/lion"
+    rated = {teens: '<meta name="rating" content="16+">', tweens: '<meta name="rating" content="FSK 12">', anyone: ""}
+    run_on(0).fetch({url: page("lion", head) for url, head in rated.items()})
+    poll(store, f"{ZOO}/feed", rss(item("/kids/lion", "The lion")))
+    assert [found(engine, "lion", age=age) for age in (None, 16, 14, 8)] == [[teens], [teens], [tweens], [anyone]]
+    category = store.db.entries.find_one()["category"]
+    assert found(engine, "lion", category=category) == found(engine, "lion", category=category, age=8) == [anyone]
+    assert found(engine, "lion", format="html") == [teens]
+
+
+def test_a_pinned_copy_takes_the_place_of_the_best_one(store, engine, run_on):
+    old, new = f"{ZOO}/3.9/lion", f"{ZOO}/3.11/lion"
+    run_on(0).fetch({old: page("lion")})
+    pins.pin(store, results.target(store, old), ["lion"])
+    run_on(1).fetch({new: page("lion")})
+    assert found(engine, "lion") == [old]
+    assert found(engine, "lion", site=f"{ZOO}/3.11") == [new]
 
 
 def test_hiding_a_feed_that_had_a_post_first_shows_the_other(store, engine):

@@ -12,11 +12,11 @@ from itertools import islice, product
 from kuhcrawl.model.pages import Copies, PageRecord
 from kuhcrawl.policy import originals
 from kuhcrawl.search import children
-from kuhcrawl.search.audience import UNFILTERED, better_copy, only_behind
+from kuhcrawl.search.audience import UNFILTERED, better_copy, first_with, only_behind
 from kuhcrawl.search.children import WordFilter
 from kuhcrawl.search.conditions import labels
-from kuhcrawl.search.filters import site_labels
-from kuhcrawl.search.standing import standing
+from kuhcrawl.search.filters import MAX_AGE, site_labels
+from kuhcrawl.search.standing import Standing, standing
 from kuhcrawl.store import Store, changes, dependents
 from kuhcrawl.store import facts as stored_facts
 from kuhcrawl.store.changes import PendingChange
@@ -35,6 +35,7 @@ class _Copy:
     limits: frozenset[str]
     sites: set[str | int]  # All that a site filter may name to mean it.
     searches: set[_Search]  # Those that take it in.
+    passes: set[tuple[str, object]]  # The filters by age, category and format that admit it, each with its value.
 
 
 def follow(store: Store, keys: set[str]) -> tuple[set[str], list[PendingChange]]:
@@ -87,17 +88,21 @@ def _places(members: Sequence[Facts], listed: WordFilter) -> Iterator[tuple[str,
     collections = {(copy.limits, name) for copy in ranked for name in copy.facts.collections}
     taken: dict[_Search, set[frozenset[str]]] = defaultdict(set)  # The limits of the better copies in each search.
     sites_of_all_better = ranked[0].sites if ranked else set()
+    passed = ranked[0].passes if ranked else set()  # The filters that a better copy passes.
     for copy in ranked:
         is_listed = bool(copy.facts.listings)  # A partner has chosen it, so it yields to none.
-        if not is_listed and all(any(limits <= copy.limits for limits in taken[each]) for each in copy.searches):
+        is_outdone = all(any(limits <= copy.limits for limits in taken[each]) for each in copy.searches)
+        if is_outdone and not is_listed and copy.passes <= passed:
             continue  # It differs from a better one only in its parameters, say.
         # A search may name several sites, so a copy also yields in those of the best one.
         searches = set() if is_listed else copy.searches | ranked[0].searches
         yields = {better_copy(limits | copy.limits, *each) for each in searches for limits in taken[each]}
         yields.update(map(only_behind, sites_of_all_better - copy.sites))
+        yields.update(first_with(*each) for each in copy.passes - passed)
         found_in = sorted({name for limits, name in collections if limits <= copy.limits})
         yield copy.facts.key, Copies(original=copy.original, yields=sorted(yields), collections=found_in)
         sites_of_all_better = sites_of_all_better & copy.sites
+        passed = passed | copy.passes
         for each in copy.searches:
             taken[each].add(copy.limits)
 
@@ -112,7 +117,13 @@ def _ranked(members: Sequence[Facts], listed: WordFilter) -> Iterator[_Copy]:
         if not found.out and page in found.crawled and not expires:  # Only an original is removed when it expires.
             sites = set(site_labels(facts.url))
             searches = set(product([UNFILTERED, *sites], [UNFILTERED, *labels(facts.collections)]))
-            yield _Copy(facts, page.get("original") or facts.key, found.limits, sites, searches)
+            yield _Copy(facts, page.get("original") or facts.key, found.limits, sites, searches, _passes(facts, found))
+
+
+def _passes(facts: Facts, found: Standing) -> set[tuple[str, object]]:
+    youngest = facts.ruling.get("edits", {}).get("age", found.min_age)
+    ages = {("age", age) for age in range(youngest, MAX_AGE + 1)}
+    return ages | {(name, fact[name]) for fact in found.crawled for name in ("category", "format") if fact.get(name)}
 
 
 def _let_duplicate_entries_take_over(store: Store, keys: set[str]) -> set[str]:

@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Callable
 
+from kuhcrawl import urls
 from kuhcrawl.config import Config
 from kuhcrawl.model.search import Facets
 from kuhcrawl.search.conditions import OneOf, label
 from kuhcrawl.search.engines.engine import MAX_FACET_VALUES
-from kuhcrawl.search.filters import FILTERS, OWN_FIELD, own_filters
+from kuhcrawl.search.filters import FILTERS, OWN_FIELD, meets, own_filters
 from kuhcrawl.search.plan import Counts, Selected, Selection
 from kuhcrawl.search.request import Query
+from kuhcrawl.search.wording import Wording, names_sites
+from kuhcrawl.store import Store, coverages
 
 MAX_TREE_TOPICS = 1000  # So many topics of the editors' tree are counted one by one.
 
@@ -29,6 +32,19 @@ def shown(counts: Counts, query: Query, total: int, config: Config) -> Facets:
         # A result may have further values, but a click on one of those would take the chosen one's place.
         facets[name] = {other: count for other, count in facets[name].items() if other.lower() == value.lower()}
     return facets
+
+
+def drop_collections_outside(store: Store, counts: Counts, query: Query, wording: Wording) -> None:
+    """A text counts for the collections of all its copies, but a search in a site finds only the copies there."""
+    typed = [piece.text for choice in wording.wanted if names_sites(choice) for piece in choice]
+    sites = [query.site] if query.site else typed
+    if not (sites and counts.get("collections")):
+        return
+    inside = set()
+    for coverage in coverages.listed(store):
+        if (name := coverage.get("collection")) and any(meets(site, urls.Scope(coverage["_id"])) for site in sites):
+            inside.add(label(name).lower())
+    counts["collections"] = Counter({name: n for name, n in counts["collections"].items() if name.lower() in inside})
 
 
 def all_topics(count: Callable[..., list[Selected]], tree: list[str]) -> dict[str, int]:
