@@ -31,7 +31,7 @@ def test_each_page_is_accessible_and_fits_a_phone(newsstand, tab, ui):
         examine(tab, f"news-{name}-{ui}")
         tab.set_viewport_size({"width": 360, "height": 720})
         if tab.locator(".hit").count():
-            assert tab.locator(".hit").first.bounding_box()["y"] < 500, name
+            assert tab.locator(".hit").first.bounding_box()["y"] < 400, name
         tab.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
         assert tab.evaluate(SMALL_TARGETS) == [], name
         if name == "weeks":

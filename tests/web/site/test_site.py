@@ -81,6 +81,8 @@ def test_outside_text_stays_text_and_no_parameter_breaks_a_page(open_site, conte
         "/search",
         "/search/related",
         "/search.atom",
+        "/latest",
+        "/latest.atom",
         "/api/suggest",
         "/map",
         "/icon",
