@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypedDict
 
 from kuhcrawl.catalogue import intake, reports
-from kuhcrawl.catalogue.sources import checked_name, make_searchable, require
+from kuhcrawl.catalogue.sources import checked_name, require
 from kuhcrawl.errors import BadInput, EditorError
 from kuhcrawl.extract.catalogue import read_catalogue
 from kuhcrawl.extract.catalogue.problems import worded
@@ -61,9 +61,6 @@ def receive(
     with sources.locked(store, source["_id"]):
         replaced = reports.replaced(store, source["_id"], table or intake.TABLES["file"])
         delivery, changes = intake.deliver(store, source, catalogue, file, table, progress)
-    if delivery["state"] == "published":
-        progress("Indexing")
-        make_searchable(store, source["_id"])
     return reports.report(store, delivery, changes, language, replaced)
 
 
@@ -96,9 +93,6 @@ def approve(
             else:
                 progress(f"Publishing {delivery['file']}")
                 result["published"].append(_publish(store, delivery))
-    if result["published"]:
-        progress("Indexing")
-    make_searchable(store, name)
     return result
 
 
@@ -145,9 +139,7 @@ def restore(store: Store, name: str, table: str | None = None, delivery_id: str 
             raise EditorError("The table has changed since. Only its latest publication can be undone.")
         delivery = _begin(store, latest, latest["former_file"] or NO_FILE, replaces=False)
         listings.add_rows(store, delivery, listings.former(store, latest))
-        result = _publish(store, delivery)
-    make_searchable(store, name)
-    return result
+        return _publish(store, delivery)
 
 
 def remove_table(store: Store, name: str, table: str) -> Publication:
@@ -159,9 +151,7 @@ def remove_table(store: Store, name: str, table: str) -> Publication:
         if not latest or not intake.table_size(store, name, table):
             hint = "`kuhcrawl source show` lists its tables."
             raise EditorError("%(name)s has no published table “%(table)s”.", hint, name=name, table=table)
-        result = _publish(store, _begin(store, latest, NO_FILE, replaces=True))
-    make_searchable(store, name)
-    return result
+        return _publish(store, _begin(store, latest, NO_FILE, replaces=True))
 
 
 def _begin(store: Store, former: DeliveryRecord, file: str, replaces: bool) -> DeliveryRecord:

@@ -3,17 +3,15 @@
 import difflib
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from urllib.parse import unquote
 
 from kuhcrawl import urls
 from kuhcrawl.catalogue import summaries, tags
 from kuhcrawl.clock import now
-from kuhcrawl.errors import BadInput, EditorError, Unreachable
+from kuhcrawl.errors import BadInput, EditorError
 from kuhcrawl.extract.catalogue.icon import check_icon
 from kuhcrawl.extract.listing import tidy
 from kuhcrawl.model.catalogue import SourceRecord, SourceSecrets
-from kuhcrawl.search.index.indexer import catch_up
 from kuhcrawl.store import Store, listings, sources
 
 _LOGIN = re.compile(r"^(\w+://|)([^/:]*):?([^/]*)@")
@@ -80,8 +78,6 @@ def agree(
     if lost := [site for site in before["sites"] if site not in source["sites"]]:
         tags.withdraw(store, name, "site", lost)
     tags.collect_stored(store, source, [site for site in source["sites"] if site not in before["sites"]])
-    if not new or source["approved"]:
-        make_searchable(store, name)
     return describe(store, name)
 
 
@@ -111,15 +107,7 @@ def remove(store: Store, name: str) -> str:
         sources.clear_listed_pages(store, name)
         listings.withdraw(store, name)
         sources.delete(store, name)
-    make_searchable(store, name)
     return name
-
-
-def make_searchable(store: Store, name: str) -> None:
-    """Return once the source's changes are searchable. If the index is out of reach, the log's entry says so."""
-    with suppress(Unreachable):
-        catch_up(store)
-    listings.purge(store, name)
 
 
 def _checked_terms(

@@ -13,7 +13,7 @@ from kuhcrawl.store import Store, audit
 
 # Nothing in the index follows from these, so they do not wait for a crawl's changes.
 _OUTSIDE_THE_INDEX = (
-    "user_", "token_", "paused", "resumed", "unchanged", "site_dismissed", "source_added",
+    "user_", "token_", "paused", "resumed", "unchanged", "site_dismissed",
     "coverage_refreshed", "coverage_stopped",
     "delivery_waiting", "delivery_unchanged", "delivery_rejected", "delivery_recalled", "synonyms_", "word_barred",
     "word_unbarred", "miss_forgotten",

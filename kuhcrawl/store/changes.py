@@ -108,6 +108,8 @@ def clear(store: Store, done: list[PendingChange]) -> None:
     ids: dict[str, dict[Any, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for change in done:
         ids[change.collection][change.token].append(change.id)
+    for token, some in ids.get("listings", {}).items():  # A withdrawn listing was only kept for the indexer to see.
+        store.db.listings.delete_many({"_id": {"$in": some}, "dirty": token, "state": "gone"}, hint="_id_")
     for name, by_token in ids.items():
         unset = {"$unset": {"dirty": ""}}
         writes = [

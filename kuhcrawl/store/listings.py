@@ -200,11 +200,6 @@ def withdraw(store: Store, source: str, only: Document | None = None) -> None:
     store.db.listings.update_many(match, {"$set": {"state": "gone", **changes.token()}})
 
 
-def purge(store: Store, source: str) -> None:
-    """Delete the tombstones that the indexer has seen."""
-    store.db.listings.delete_many({"source": source, "state": "gone", "dirty": {"$exists": False}})
-
-
 def due_for_check(store: Store, everything: bool) -> Iterator[str]:
     match = _PUBLISHED | ({} if everything else {"check_at": {"$lte": now()}})
     return (listing["url"] for listing in store.db.listings.find(match, {"url": 1}))

@@ -1,6 +1,7 @@
 import pytest
 
 from kuhcrawl.catalogue import review, sources
+from kuhcrawl.search.index.indexer import catch_up
 from kuhcrawl.search.query import Query, search
 
 
@@ -12,7 +13,9 @@ def publish(store):
         if not store.db.sources.find_one({"_id": source}):
             sources.agree(store, source, new=True)
         review.receive(store, source, body, "links.csv", table)
-        return review.approve(store, source)
+        approval = review.approve(store, source)
+        catch_up(store)
+        return approval
 
     return run
 
@@ -20,7 +23,12 @@ def publish(store):
 @pytest.fixture
 def found(store):
     """The titles that a search gives, in order."""
-    return lambda q, at=store, **filters: [hit["title"] for hit in search(at, Query(q, **filters))["hits"]]
+
+    def titles(q, at=store, **filters):
+        catch_up(store)
+        return [hit["title"] for hit in search(at, Query(q, **filters))["hits"]]
+
+    return titles
 
 
 @pytest.fixture

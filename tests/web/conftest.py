@@ -98,6 +98,7 @@ def add_content(store):
     sources.agree(store, "Zoo", new=True, icon=b64decode(SAMPLE["partner"]["icon"]))
     review.receive(store, "Zoo", TABLE.encode(), "links.csv")
     review.approve(store, "Zoo")
+    catch_up(store)
 
 
 @pytest.fixture(scope="module")

@@ -62,6 +62,8 @@ def import_command(file: Path, name: str, table: str | None, language: str, as_j
     body = read_file(file)
     store = connect()
     report = review.receive(store, name, body, click.format_filename(file.name), table, language, say)
+    if report["state"] == "published":
+        say("Indexing")
     log(store, log_entries.received(report))
     show(to_json(report)) if as_json else show_report(report)
     if report["damaged"]:
@@ -167,6 +169,8 @@ def approve(name: str, delivery: str | None, force: bool, as_json: bool) -> None
 
     store = connect()
     result = review.approve(store, name, delivery, force, say)
+    if result["published"]:
+        say("Indexing")
     log(store, log_entries.approved(result))
     lines = [f"{result['source']} is approved.", *(f"Published {_outcome(done)}" for done in result["published"])]
     show(to_json(result) if as_json else "\n".join(lines))

@@ -1,10 +1,15 @@
 import json
 from dataclasses import replace
 
-from kuhcrawl.moderation import results
+import pytest
+
+from kuhcrawl.catalogue import log_entries, review, sources
+from kuhcrawl.moderation import journal, results
+from kuhcrawl.search.index import indexer
 from kuhcrawl.search.index.indexer import catch_up
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.store import audit
+from tests.catalogue.samples import table
 from tests.loopback import html
 from tests.waiting import free_port
 from tests.web.conftest import add_pages
@@ -31,3 +36,15 @@ def test_so_does_the_console_which_offers_to_undo_it(store, log_in):
     page = editor.post("/admin/results/decide", data=form, headers={"Referer": f"{editor.base}/admin/results"}).page
     assert all(words in page.css_first(".notice").text() for words in ("Hidden", "not yet searchable", "Undo"))
     assert results.target(store, URL)["hidden"]
+
+
+def test_a_publication_is_logged_even_if_the_wait_for_the_index_is_interrupted(store, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    sources.agree(store, "Zoo", new=True)
+    review.receive(store, "Zoo", table("Igel"), "links.csv")
+    monkeypatch.setattr(indexer, "is_current", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        journal.enter(store, "", log_entries.approved(review.approve(store, "Zoo")))
+    assert [entry["action"] for entry in audit.recent(store, 1)] == ["delivery_published"]

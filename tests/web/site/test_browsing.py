@@ -26,6 +26,7 @@ def test_partner_fields_of_entries_count_only_while_their_site_is_an_approved_so
     assert found(store, "Ritterburg") == []
 
     review.approve(store, "Burg")
+    catch_up(store)
     for query in ("Ritterburg", "Zinnen", "Mechthild"):
         assert found(store, query) == [url], query
     for filters in ({"type": "game"}, {"topic": "Kulturen"}, {"source": "Burg"}):
@@ -33,6 +34,7 @@ def test_partner_fields_of_entries_count_only_while_their_site_is_an_approved_so
     assert found(store, "Schach") == found(store, "Turm", age=7) == []
 
     sources.remove(store, "Burg")
+    catch_up(store)
     assert (found(store, "Ritterburg"), found(store, "Schach")) == ([], [url])
 
 
