@@ -131,7 +131,7 @@ def _find(searcher: Searcher, query: Query, wording: Wording, filters: tuple[Con
     results = searcher.find(plan)
 
     # The index has documents in a language that no search has met before.
-    if plan.readings and searcher.languages != languages:
+    if query.q and searcher.languages != languages:
         plan = _plan(searcher, query, wording, spelt.words, filters)
         results = searcher.find(plan)
 
@@ -141,7 +141,7 @@ def _find(searcher: Searcher, query: Query, wording: Wording, filters: tuple[Con
     # No document has some word.
     if query.spellcheck:
         lang = language_code(query.lang) if query.lang and not filters else None  # No count may depend on a filter.
-        spelt = Speller(searcher, wording, plan, results.frequencies, lang).mend(query.q)
+        spelt = Speller(searcher, wording, plan, results, lang).mend(query.q)
     if spelt.words != wording.words:
         plan = replace(_plan(searcher, query, wording, spelt.words, filters), frequencies=results.frequencies)
         results = searcher.find(plan)

@@ -36,9 +36,11 @@ class Sieve:
                     break
                 suspected = sum(phrase.may_be_in(document["pairs"]) for phrase in phrases)
                 self.words_read += WORDS_PER_TEXT + suspected * -document["brevity"]
+                kept.append(document)
                 unread.append(document)
         texts = self.read_texts(unread) if unread else {}
-        return kept + [one for one in unread if admits({**one, "passages": _passages(one, texts[one["id"]])})]
+        failed = {one["id"] for one in unread if not admits({**one, "passages": _passages(one, texts[one["id"]])})}
+        return [document for document in kept if document["id"] not in failed]
 
 
 def _passages(document: SearchDocument, text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """A better spelling for a word that no document has. It comes from documents that the searcher may see."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,7 @@ from rapidfuzz.distance import OSA
 from kuhcrawl.model import LANGUAGES
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search.conditions import Has, OneOf, all_of, any_of
-from kuhcrawl.search.plan import EVERY_DOCUMENT, Frequencies, Plan, Reading, Selection, Spelt
+from kuhcrawl.search.plan import EVERY_DOCUMENT, Plan, Reading, Results, Selection, Spelt, Word
 from kuhcrawl.search.results import snippets
 from kuhcrawl.search.searcher import USUAL_LANGUAGES, Searcher
 from kuhcrawl.search.text import dictionary, stems, terms, words
@@ -53,29 +54,33 @@ class Speller:
     searcher: Searcher
     wording: Wording
     plan: Plan
-    frequencies: Frequencies
+    results: Results
     lang: str | None = None  # The searcher's choice, if the search is narrowed to it.
 
     def mend(self, text: str) -> Spelling:
         """The query with the words mended that no document has. A real word is questioned, but left as it is."""
         offered, searched, parts = {}, {}, {}
-        for word, is_in_other_language in self._unknown()[:MAX_CORRECTIONS]:
+        for word, most_cost in self._unknown()[:MAX_CORRECTIONS]:
+            is_nowhere = most_cost == math.inf
             real_in = [name for name in self._languages if dictionary.rarity(word, name) < dictionary.UNKNOWN]
-            best = self._best(word, real_in or self._languages, by_ear_only=is_in_other_language)
+            best = self._best(word, real_in or self._languages, most_cost)
             if best and (self._real_word_gives_way(word, best) if real_in else self._is_slip(word, best)):
                 searched[word] = best.word
-            if best and (word in searched or not is_in_other_language):
+            if best and (word in searched or is_nowhere):
                 offered[word] = best.word
             # A compound that no document has is searched for by its parts as well.
             if best and word in searched and best.cost >= MADE_UP:
                 parts[word] = dictionary.parts(best.word, best.language)
-            elif word not in searched and not is_in_other_language and self._languages:
+            elif word not in searched and is_nowhere and self._languages:
                 parts[word] = dictionary.parts(word, self._languages[0])
         mended = [part for word in self.wording.words for part in (searched.get(word, word), *parts.get(word, ()))]
         return Spelling(_rewritten(text, searched), mended, _rewritten(text, offered) if offered else None)
 
-    def _unknown(self) -> list[tuple[str, bool]]:
-        """The words that no document in the query's language has, each with whether one in another language does."""
+    def _unknown(self) -> list[tuple[str, float]]:
+        """The words that may be misspelt, each with what its mending may cost.
+
+        A word that documents have after all, in another language or by its stem, is mended only by ear and slightly.
+        """
         nowhere, elsewhere = [], []
         for word in self._reading.words if self._reading else ():
             is_plain = word.text.isalpha() and not words.is_unspaced(word.text) and not word.is_optional
@@ -83,23 +88,34 @@ class Speller:
             kinds = ("parts",) if self.wording.is_question else ("parts", "narrower")
             if not is_plain or any(variant.kind in kinds for variant in word.variants):
                 continue
-            known_in = set(self.frequencies[word.text])
+            known_in = set(self.results.frequencies[word.text])
             if not known_in:
-                nowhere.append((word.text, False))
+                nowhere.append((word.text, math.inf))
             elif not known_in.issuperset(self._told) and known_in.isdisjoint(self._languages):
-                elsewhere.append((word.text, True))
+                elsewhere.append((word.text, EDIT))
+            elif self._has_only_its_stem(word):
+                elsewhere.append((word.text, 2 * EDIT))
         return nowhere + elsewhere
+
+    def _has_only_its_stem(self, word: Word) -> bool:
+        """Whether a keyword is no word of the language, and no hit has it as it was typed: `profet` finds "Prof"."""
+        first = [hit.document for hit in self.results.hits if not hit.batch]
+        is_real = any(dictionary.rarity(word.text, language) < dictionary.UNKNOWN for language in self._languages)
+        if self.wording.is_question or is_real or not first:
+            return False
+        typed = [(document, stems.term(word.text, document["analyser"])) for document in first]
+        return not any(terms.weight(found, term) and terms.has_form(found, term, word.text) for found, term in typed)
 
     @cached_property
     def _sizes(self) -> Counter[str]:
-        return self.frequencies[EVERY_DOCUMENT]
+        return self.results.frequencies[EVERY_DOCUMENT]
 
     @cached_property
     def _reading(self) -> Reading | None:
         """The likeliest one has few words that no document has, and then many that some have."""
 
         def likelihood(reading: Reading) -> tuple[int, int]:
-            known = sum(any(map(self.frequencies[word.text].get, reading.languages)) for word in reading.words)
+            known = sum(any(map(self.results.frequencies[word.text].get, reading.languages)) for word in reading.words)
             return known - len(reading.words), known
 
         present = [reading for reading in self.plan.readings if any(map(self._sizes.get, reading.languages))]
@@ -120,14 +136,14 @@ class Speller:
             return dictionary.likeliest(self.wording.words, self._told)
         return list(dict.fromkeys([*(language for language, _ in self._sizes.most_common()), *USUAL_LANGUAGES]))
 
-    def _best(self, word: str, languages: list[str], by_ear_only: bool) -> _Candidate | None:
+    def _best(self, word: str, languages: list[str], most_cost: float) -> _Candidate | None:
         """One request asks for the documents with a like spelling, and for the language's words that sound the same."""
         languages = [language for language in languages if self._sizes[language]]
         if not languages or not 3 <= len(word) <= 40:
             return None
         heard = [(other, name) for name in languages[:3] for other in dictionary.sounding_like(word, name)[:MAX_BY_EAR]]
         by_ear = {pair: _having(*pair) for other, name in heard for pair in _with_parts(other, name)}
-        by_letters = [] if by_ear_only else _spelt_like(word, languages)
+        by_letters = _spelt_like(word, languages) if most_cost == math.inf else []
         answers = self.searcher.select([*by_ear.values(), *by_letters])
         having = {pair: answer.documents for pair, answer in zip(by_ear, answers, strict=False)}
 
@@ -138,8 +154,7 @@ class Speller:
                 found.append(_Candidate(EDIT * edits, other, language, having[other, language][0]))
             elif 5 * edits <= len(word) and any(having[pair] for pair in _with_parts(other, language) if pair[0][4:]):
                 found.append(_Candidate(EDIT * edits + MADE_UP, other, language))
-        if by_ear_only:  # It may well be a name, so only a slight slip is believed.
-            found = [candidate for candidate in found if candidate.cost <= EDIT]
+        found = [candidate for candidate in found if candidate.cost <= most_cost]
         documents = {document["id"]: document for answer in answers[len(by_ear) :] for document in answer.documents}
         found += [candidate for document in documents.values() for candidate in _near(word, document)]
 

@@ -124,11 +124,12 @@ def _from_texts(searcher: Searcher, prefix: str, phrases: tuple[str, ...]) -> It
 
 def _with_words(searcher: Searcher, before: list[str], last: str) -> list[SearchDocument]:
     """A few documents that have the words before the last one, above all those that are known to have its start."""
-    stop_words = frozenset().union(*map(words.stop_words, searcher.languages))
+    languages = searcher.count_all(Selection(facets=("analyser",)))[0].facets["analyser"] if before else ()
+    stop_words = frozenset().union(*map(words.stop_words, languages))
     having = tuple(
-        Has(tuple({stems.term(words.joined(word), language) for language in searcher.languages}))
+        Has(tuple({stems.term(words.joined(word), language) for language in languages}))
         for word in before
-        if word not in stop_words
+        if languages and word not in stop_words
     )
     begun = Spelt((words.plain(words.joined(last).strip("_") or last),), ("telling",), "begun")
     selections = [Selection(having, begun, limit=TEXTS), *([Selection(having, limit=TEXTS)] if having else ())]

@@ -90,6 +90,18 @@ def test_a_questions_subject_beats_pages_that_happen_to_have_all_its_words(engin
     assert engine.names("schmetaling") == ["moth"]
 
 
+def test_a_misspelling_that_shares_its_stem_with_another_word_is_mended(engine):
+    engine.page("pea", "Erbse", "In der Schweiz heißt sie Kefe.")
+    engine.page("beetle", "Insekten", "Der Käfer krabbelt.")
+    assert (engine.names("kefer"), engine.names("Kefe")) == (["beetle"], ["pea"])
+
+
+def test_a_common_word_of_a_question_gives_way_to_a_title_that_sounds_the_same(engine):
+    engine.page("whale", "The long journey of the humpback whale", "Whales feed in cold seas.", language="en")
+    engine.page("fox", "Foxes", "They live in the forest.", language="en")
+    assert engine.names("where do wales live")[0] == "whale"
+
+
 def test_suggestions_complete_words_and_pairs_of_the_text(engine):
     engine.page("help", "Help", "The library offers commercial support. Commercial support is free.", language="en")
     engine.page("shy", "Shy", "Commercial supper.", language="en", restrictions={"max_snippet": 0})
