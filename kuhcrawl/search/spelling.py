@@ -160,7 +160,12 @@ class Speller:
 
         uses = Counter(candidate.word for candidate in found)
         best = min(found, key=lambda candidate: (candidate.cost, -uses[candidate.word], candidate), default=None)
-        return best and self._as_written(best)
+        if not best:
+            return None
+        # Of its inflections, the nearest to what was typed.
+        term = stems.term(best.word, best.language)
+        same = [one for one in found if stems.term(one.word, one.language) == term and one.language == best.language]
+        return self._as_written(min(same, key=lambda one: (_edits(word, one.word), one.cost)))
 
     def _as_written(self, best: _Candidate) -> _Candidate:
         """The index has no accents, and the word lists write ss for ß. So a document has to tell."""
