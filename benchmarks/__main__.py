@@ -19,6 +19,7 @@ NAMES = (
     "month",
     "feeds",
     "pings",
+    "trending",
     "idle",
     "discovery",
     "scale",

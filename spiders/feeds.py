@@ -45,6 +45,7 @@ class FeedsSpider(FrontierSpider):
 
     def start_tasks(self) -> Iterator[Task]:
         discovery.add(self.store, [FeedLink(url) for url in self.seeds])
+        discovery.follow_recorded(self.store)
         named = feeds.find(self.store, map(urls.key, self.seeds))
         if not self.stays:
             yield from _ping_tasks(stored_pings.waiting(self.store))
@@ -99,6 +100,7 @@ class FeedsSpider(FrontierSpider):
         with suppress(Refused):
             page = read_page(visit.body, visit.url, visit.headers.get("content-type", ""))
             self.count("feeds", discovery.announce(self.store, [replace(visit, page=page)]))
+            discovery.pass_on(self.store, polls.asked_key(visit), page.feeds)
 
     def _close_ping(self, visit: Visit, fruitful: bool) -> None:
         ping = visit.task.data["ping"]

@@ -19,7 +19,7 @@ from kuhcrawl import __version__
 from kuhcrawl.extract.feed.opml import write_opml
 from kuhcrawl.extract.warc import PRIVATE_HEADER
 from kuhcrawl.model import Document
-from kuhcrawl.model.feeds import FeedRecord
+from kuhcrawl.model.feeds import ENDED, FeedRecord
 from kuhcrawl.store import Store, bodies, reports
 from kuhcrawl.store.changes import KEY_FIELD
 from kuhcrawl.terminal import plain, say, to_json
@@ -70,7 +70,7 @@ def write(store: Store, choice: Choice, fields: list[str], kind: str, file: Bina
         _write_warc(store, choice.documents(store, ["_id", "private"]), file, compress)
         return
     if kind == "opml":
-        working = replace(choice, match={"state": {"$nin": ["gone", "not_a_feed"]}} | choice.match)
+        working = replace(choice, match={"state": {"$nin": ENDED}} | choice.match)
         lines = write_opml(cast("Iterator[FeedRecord]", working.documents(store, [])))
     elif kind == "markdown":
         lines = _markdown(store, choice.documents(store, ["url"]))

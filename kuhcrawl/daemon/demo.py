@@ -11,6 +11,8 @@ from kuhcrawl.config import Config, environment
 from kuhcrawl.daemon.sample_web import SAMPLE, serving
 from kuhcrawl.daemon.up import up
 from kuhcrawl.errors import KuhcrawlError
+from kuhcrawl.feeds import discovery
+from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.moderation import sites
 from kuhcrawl.search.index import indexer
 from kuhcrawl.store import Store, administration
@@ -39,10 +41,12 @@ def demo(store: Store, port: int) -> None:
         say(f"Crawling a sample web of {len(addresses)} sites on this machine ...")
         _crawl(store, "drill", "-a", f"seed={' '.join(addresses.values())}")
         say("Reading the feeds that were found ...")
+        _file_feeds(store, addresses)
         _crawl(store, "feeds")
         say("Importing a partner's table ...")
         _import_partner(store, addresses)
         say("Try: bears, volcano, northern lihgts, Bär, Insekten, elg. Ctrl+C ends the demo.")
+        say("The newest posts are at /latest, and what they have in common is at /trending.")
         say(f"Other commands see its data with KUHCRAWL_NAMESPACE={store.config.namespace}.")
         up(store, port)
 
@@ -53,6 +57,11 @@ def _crawl(store: Store, *arguments: str) -> None:
     done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
     if done.returncode:
         raise KuhcrawlError(f"The sample crawl failed; `kuhcrawl doctor` may say why. {done.stderr.strip()[-500:]}")
+
+
+def _file_feeds(store: Store, addresses: dict[str, str]) -> None:
+    folders = {addresses[site["host"]]: site["folder"] for site in SAMPLE["sites"] if "folder" in site}
+    discovery.add(store, [FeedLink(f"{site}/feed.xml", folders=((name,),)) for site, name in folders.items()])
 
 
 def _import_partner(store: Store, addresses: dict[str, str]) -> None:

@@ -1,4 +1,4 @@
-"""Serves the demo's sample web on loopback. Its content is in sample/web.toml."""
+"""Serves the demo's sample web on loopback. Its content is in sample/web.toml and sample/blogs.toml."""
 
 import threading
 import tomllib
@@ -13,8 +13,15 @@ import jinja2
 from PIL import Image, ImageDraw
 
 from kuhcrawl.clock import now
+from kuhcrawl.model import Document
 
-SAMPLE = tomllib.loads(files("kuhcrawl.daemon").joinpath("sample/web.toml").read_text("utf-8"))
+
+def _read(name: str) -> Document:
+    return tomllib.loads(files("kuhcrawl.daemon").joinpath(f"sample/{name}.toml").read_text("utf-8"))
+
+
+SAMPLE = _read("web")
+SAMPLE["sites"] += _read("blogs")["sites"]
 _MEDIA_TYPES = {".xml": "application/atom+xml", ".png": "image/png"}
 _SCALE = 5  # Pixels for each unit of a drawing.
 
@@ -52,13 +59,16 @@ def _documents(addresses: dict[str, str]) -> Iterator[tuple[str, str]]:
     for site in SAMPLE["sites"]:
         address = addresses[site["host"]]
         yield f"{address}/", html.render(site=site)
-        yield from ((f"{address}/{page['path']}", html.render(site=site, page=page)) for page in site["pages"])
+        yield from (
+            (f"{address}/{page['path']}", html.render(site=site, page=page, addresses=addresses))
+            for page in site["pages"]
+        )
         if site.get("feed"):
             yield f"{address}/feed.xml", atom.render(site=site, address=address, started=now(), day=timedelta(days=1))
 
 
 def _pictures(addresses: dict[str, str]) -> Iterator[tuple[str, bytes]]:
-    drawings = tomllib.loads(files("kuhcrawl.daemon").joinpath("sample/pictures.toml").read_text("utf-8"))
+    drawings = _read("pictures")
     for name, (background, *shapes) in drawings.items():
         image = Image.new("RGB", (100 * _SCALE, 100 * _SCALE), background)
         pen = ImageDraw.Draw(image)

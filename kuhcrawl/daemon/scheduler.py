@@ -48,10 +48,11 @@ class JobScheduler:
         if job.name in self._running or not lock.acquire():
             log.info("Skipped %s: it still runs.", job.name)
             return True
-        workers = 0 if self._nodes else job.workers
+        is_local = not self._nodes or job.spider == timetable.TRENDING
+        workers = job.workers if is_local else 0
         children = [Child(self._store.config, job.name, job.command, job.spider) for _ in range(workers)]
         self._running[job.name] = lock, children
-        return not self._nodes or nodes.send(self._nodes, job, self._store.config.namespace)
+        return is_local or nodes.send(self._nodes, job, self._store.config.namespace)
 
     def _collect(self) -> None:
         for name, (lock, children) in list(self._running.items()):

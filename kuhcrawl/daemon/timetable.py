@@ -11,10 +11,11 @@ from kuhcrawl.clock import now
 from kuhcrawl.config import Config, number
 from kuhcrawl.errors import BadInput
 
-DEFAULT = ("30 3 * * * feeds all=1", "10 * * * * recrawl", "40 * * * * partners")
+DEFAULT = ("30 3 * * * feeds all=1", "10 * * * * recrawl", "40 * * * * partners", "*/30 * * * * trending")
 DUE_FEEDS = "*/5 * * * * feeds"
 DISCOVERY = "20 * * * * discovery limit=10000"
 MAX_WORKERS = 64
+TRENDING = "trending"  # The one job that is no spider. It runs where `up` does.
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Job:
 
     @property
     def command(self) -> list[str]:
+        if self.spider == TRENDING:
+            return [TRENDING, "--all-periods"]
         options = (word for name, value in self.arguments.items() for word in ("-a", f"{name}={value}"))
         return ["crawl", self.spider, *options]
 
@@ -66,11 +69,13 @@ def _parse(line: str) -> Job:
     if end < 6:
         raise ValueError("it needs five fields for the time, then a spider")
     *fields, spider = words[:end]
-    if spider not in (known := spider_names.in_project()):
+    if spider not in (known := [*spider_names.in_project(), TRENDING]):
         raise ValueError(f"there is no spider {spider!r}, only {', '.join(known)}")
     if stray := [word for word in words[end:] if "=" not in word]:
         raise ValueError(f"{stray[0]!r} is not NAME=VALUE")
     arguments = dict(word.split("=", 1) for word in words[end:])
+    if spider == TRENDING and arguments:
+        raise ValueError(f"{TRENDING} takes no arguments")
     workers = number("workers", arguments.pop("workers", 1), least=1)
     if workers > MAX_WORKERS:
         raise ValueError(f"a job has at most {MAX_WORKERS} workers")

@@ -35,7 +35,12 @@ def merge(store: Store, feed: FeedRecord, into: str, *, with_pattern: bool = Fal
             names.append(feed["pattern"])
         newest_first = list(dict.fromkeys(name for name in reversed(names) if name != into))
         found_on = list(dict.fromkeys([*heir["found_on"], *feed["found_on"]]))
-        feeds.update(store, {into: {"aliases": newest_first[:MAX_ALIASES][::-1], "found_on": found_on[:MAX_FOUND_ON]}})
+        change = FeedRecord(aliases=newest_first[:MAX_ALIASES][::-1], found_on=found_on[:MAX_FOUND_ON])
+        if feed.get("subscribed"):
+            own = heir.get("folders", [])
+            change["subscribed"] = True
+            change["folders"] = own + [path for path in feed.get("folders", ()) if path not in own]
+        feeds.update(store, {into: change})
         feeds.delete(store, feed["_id"])
     return heir
 
@@ -62,7 +67,7 @@ def _judge(store: Store, feed: FeedRecord) -> bool:
         entries.remove_feed(store, [entry["_id"] for entry in held], feed["url"])
         feeds.revive_duplicates(store, [feed["url"]])
         return True
-    original = repeated(feed, held, others)
+    original = None if feed.get("folders") else repeated(feed, held, others)  # Its collections must stay current.
     original_url = original["url"] if original else None
     if not _is_working(feed) or feed.get("duplicate_of") == original_url:
         return False

@@ -158,7 +158,7 @@ def _article(old: EntryRecord | None, new: EntryRecord, originals: dict[str, Ent
 
 
 def _first_version(new: EntryRecord, feed: FeedRecord, article: EntryRecord) -> EntryRecord:
-    entry = EntryRecord(state="live", first_seen=now(), feeds=[feed["url"]]) | new
+    entry = EntryRecord(state="live", first_seen=now(), feeds=[feed["url"]], backlog="items" not in feed) | new
     return entry if article is new else entry | {"state": "duplicate", "duplicate_of": article["url"]}
 
 
@@ -184,7 +184,7 @@ def _join(writes: entries.Writes, article: EntryRecord, feed: FeedRecord, saved:
     saved.shared |= any(url != feed["url"] for url in carriers)
     if feed["url"] not in carriers:
         saved.news.append(article["published"] or now())
-        writes.add_feed(article, feed["url"])
+        writes.add_feed(article, feed["url"], reindex=bool(carriers and feed.get("folders")))
 
 
 def _join_repeats(store: Store, keys: list[str]) -> bool:
@@ -196,7 +196,7 @@ def _join_repeats(store: Store, keys: list[str]) -> bool:
     for old in repeats:
         article = articles[old["linked_key"]]
         writes.update(old, {"key": old["key"], "state": "duplicate", "duplicate_of": article["url"]})
-        writes.add_feed(article, old["feeds"][0])
+        writes.add_feed(article, old["feeds"][0], reindex=True)
     writes.send(store)
     return bool(repeats)
 

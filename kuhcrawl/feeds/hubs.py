@@ -68,7 +68,7 @@ def find(store: Store, callback: str) -> tuple[Subscription, FeedRecord] | None:
     if not subscription or not hmac.compare_digest(_callback(subscription).encode(), callback.encode(errors="replace")):
         return None
     feed = feeds.get(store, subscription["feed"])
-    if not feed or feed["state"] == "gone":
+    if not feed or feed["state"] in ("gone", "removed"):
         return None
     is_current = (feed.get("hub"), feed.get("topic")) == (subscription["hub"], subscription["topic"])
     return (subscription, feed) if is_current else None

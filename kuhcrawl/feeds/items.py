@@ -94,9 +94,10 @@ def _record(entry: Entry, feed: FeedRecord, is_own: bool) -> EntryRecord:
         "places": [place.document() for place in entry.places],
     }
     record |= {
-        "digest": _hash(repr(record) + str(entry.min_age or "") + "".join(entry.pictures)),
+        "digest": _hash(repr(record) + str(entry.min_age or "") + "".join([*entry.pictures, *entry.links])),
         "min_age": entry.min_age,
         "pictures": [picture for picture in entry.pictures if len(picture) <= MAX_URL],
+        "links": [link for link in entry.links if len(link) <= MAX_URL],
         "guid": entry.guid,
         "category": feed["category"],
         "private": feed.get("private", False),

@@ -47,7 +47,7 @@ def record(store: Store, visits: Sequence[Visit]) -> Outcome:
     known = feeds.find(store, keys)
     pinged = pings.waiting_among(store, keys)
     for key, visit in zip(keys, visits, strict=True):
-        if (feed := known.get(key)) is None:
+        if (feed := known.get(key)) is None or feed["state"] == "removed":
             continue
         if (last := feed.get("last_read")) and last["poll"] == visit.task.data["poll"]:
             # This very poll was saved by a worker that died before it could queue the pages.

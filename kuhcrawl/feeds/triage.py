@@ -92,7 +92,10 @@ class _Triage:
         rulebook, key = self._rulebook, urls.key(url)
         if rulebook.refusal(url, patterns=False) or rulebook.exclusion(url):
             return Announcement(url, "refused")
-        if (feed := self._feeds.get(key)) and feed["state"] != "not_a_feed":
+        feed = self._feeds.get(key)
+        if feed and feed["state"] == "removed":
+            return Announcement(url, "refused")
+        if feed and feed["state"] != "not_a_feed" and (feed["state"] != "recorded" or self._config.open_pings):
             return Announcement(feed["url"], "feed")
         is_behind_login = rulebook.logins.guards(rulebook.fold(url))
         if is_behind_login and key in self._pages:

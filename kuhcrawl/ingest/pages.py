@@ -50,6 +50,7 @@ def describe(page: Page, url: str) -> PageRecord:
     record = cast(PageRecord, fields)
     record |= PageRecord(digest=xxh3_64_hexdigest(orjson.dumps(searchable)), extractor=VERSION)
     record["links"] = [] if page.nofollow else page.links[:MAX_LINKS]
+    record["cited"] = page.cited
     skips_dedupe = page.marks == [] and page.content_hash is not None
     return record | PageRecord(marks=page.marks, skip_dedupe=skips_dedupe or None)
 

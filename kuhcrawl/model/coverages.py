@@ -5,6 +5,8 @@ from typing import Literal, NotRequired, TypedDict
 
 ProblemCode = Literal["blocked", "seed", "feed", "redirect", "moved", "out_of_order", "threshold", "no_pages"]
 
+MAX_COLLECTION_CHARS = 60
+
 
 class Problem(TypedDict):
     """What keeps a coverage from being complete and fresh. `policy.coverage` has the sentence for each code."""

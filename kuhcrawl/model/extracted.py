@@ -23,6 +23,7 @@ class FeedLink:
 
     url: str
     title: str = ""
+    folders: tuple[tuple[str, ...], ...] = ()  # The paths of the folders in which an OPML file has it.
 
 
 # A postal address, by hCard's names for its parts: street-address, locality, region, postal-code and country-name.
@@ -85,6 +86,7 @@ class Page:
 
     # Where it leads
     links: list[str] = field(default_factory=list)  # Each once; with frames and meta refresh, without rel=nofollow.
+    cited: list[str] = field(default_factory=list)  # The links to other hosts in the sentences of its main text.
     link_texts: dict[str, str] = field(default_factory=dict)  # For a URL in `links`, what the page calls it.
     feeds: list[FeedLink] = field(default_factory=list)
     declared_feeds: list[str] = field(default_factory=list)  # The URLs of those that a `link` element names.

@@ -8,7 +8,9 @@ from typing import Literal, TypedDict
 
 from kuhcrawl.model import Document
 
-FeedState = Literal["new", "live", "duplicate", "not_a_feed", "failing", "forbidden", "gone"]
+FeedState = Literal["new", "live", "duplicate", "not_a_feed", "failing", "forbidden", "gone", "recorded", "removed"]
+UNFOLLOWED = ("recorded", "removed")  # Feeds in these states are known, and never polled.
+ENDED = ("gone", "not_a_feed", *UNFOLLOWED)  # These are not worth handing on to a feed reader.
 
 # What a ping names: a known feed; anything, whose feeds are to be found; a page and no more; a guess at a feed's URL.
 PingKind = Literal["feed", "any", "page", "guess"]
@@ -30,6 +32,7 @@ class FeedRecord(TypedDict, total=False):
     state: FeedState
     first_seen: datetime
     subscribed: bool  # The operator has named it, so no coverage limits what it brings.
+    folders: list[list[str]]  # The paths of its OPML folders. Each name in them is a collection of its entries.
     found_on: list[str]  # The pages that announce it.
     declared_by: list[str]  # The sites whose pages name it as their own, with a `link` element.
     aliases: list[str]  # Its former keys, and the patterns of the feeds that were merged into it.
@@ -88,6 +91,7 @@ class EntryRecord(TypedDict, total=False):
     duplicate_of: str | None
     first_seen: datetime
     feeds: list[str]  # The URLs of the feeds that carry it.
+    backlog: bool  # It was already in its feed when that was first read.
     category: str
     foreign: bool  # It links to a site that its feed does not speak for, and so has an address on the feed's own.
     link: str  # Where a foreign entry leads.
@@ -101,6 +105,7 @@ class EntryRecord(TypedDict, total=False):
     text: str
     author: str | None
     tags: list[str]
+    links: list[str]  # The URLs that its text links to.
     language: str | None
     published: datetime | None
     places: list[Document]  # Each has a name and a GeoJSON point.

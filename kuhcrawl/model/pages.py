@@ -68,6 +68,7 @@ class PageRecord(TypedDict, total=False):
     spam: str | None
     wall: str | None
     links: list[str]
+    cited: list[str]
     restrictions: Restrictions
     body_hash: str  # Of the body and the headers that it was read with.
     extractor: int  # The version of the code that read the page.

@@ -15,7 +15,7 @@ from kuhcrawl.frontier.logins import Logins
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.ingest import pages
 from kuhcrawl.ingest.holdings import Holdings
-from kuhcrawl.model.coverages import CoverageRecord, Problem, RoundResult
+from kuhcrawl.model.coverages import MAX_COLLECTION_CHARS, CoverageRecord, Problem, RoundResult
 from kuhcrawl.model.moderation import Change
 from kuhcrawl.moderation import sites
 from kuhcrawl.net.addresses import HostsFile
@@ -24,8 +24,6 @@ from kuhcrawl.policy.reasons import describe
 from kuhcrawl.store import Store, changes, coverages, covered, hosts
 from kuhcrawl.store import sites as stored_sites
 from kuhcrawl.store.tasks import Tasks
-
-MAX_COLLECTION_CHARS = 60
 
 
 @dataclass
@@ -206,10 +204,14 @@ def _seeds_by_scope(store: Store, addresses: Sequence[str]) -> tuple[dict[str, l
 def _checked(settings: CoverageRecord) -> CoverageRecord:
     if "collection" not in settings:
         return settings
-    name = " ".join((settings["collection"] or "").split())
+    return settings | CoverageRecord(collection=collection_name(settings["collection"] or "") or None)
+
+
+def collection_name(typed: str) -> str:
+    name = " ".join(typed.split())
     if len(name) > MAX_COLLECTION_CHARS or not name.isprintable():
         raise EditorError("The name of a collection is text of up to %(most)s characters.", most=MAX_COLLECTION_CHARS)
-    return settings | CoverageRecord(collection=name or None)
+    return name
 
 
 def _save(

@@ -11,6 +11,10 @@ ACTIONS = {
     "paused": "Crawling paused",
     "resumed": "Crawling resumed",
     "drill_started": "Crawl started",
+    # Feeds
+    "feed_added": "Feed added",
+    "feed_removed": "Feed removed; its posts stay in the results",
+    "feeds_imported": "Feeds imported",
     # Partners and topics
     "source_added": "Partner added",
     "source_removed": "Partner removed",
@@ -99,6 +103,9 @@ FIELDS = {
     "auto_publish": "Publish its deliveries without review",
     "added": "Added",
     "removed": "Removed",
+    # Feeds
+    "known": "Already there",
+    "skipped": "Unusable addresses",
     # Sites
     "takes_in": "It takes in",
     "unblocked": "Exception from a wider block",

@@ -38,9 +38,11 @@ class Writes:
             change["$push"] = {"former_keys": {"$each": [old["key"]], "$slice": -MAX_FORMER_KEYS}}
         self._writes.append(UpdateOne({"_id": old["_id"]}, change))
 
-    def add_feed(self, entry: EntryRecord, feed_url: str) -> None:
+    def add_feed(self, entry: EntryRecord, feed_url: str, *, reindex: bool) -> None:
+        """`reindex` is for a feed that may bring the entry into further collections."""
+        change = {"$addToSet": {"feeds": feed_url}, "$set": changes.token() if reindex else {}}
         has_room = {f"feeds.{MAX_FEEDS - 1}": {"$exists": False}}
-        self._writes.append(UpdateOne({"_id": entry["_id"], **has_room}, {"$addToSet": {"feeds": feed_url}}))
+        self._writes.append(UpdateOne({"_id": entry["_id"], **has_room}, change))
 
     def send(self, store: Store) -> None:
         if self._writes:
@@ -78,10 +80,18 @@ def feeds_of(store: Store, ids: list[str]) -> list[EntryRecord]:
 
 def rename_feed(store: Store, feed: FeedRecord, url: str) -> None:
     """Name the feed by its new URL in the entries on its site, and in those that it holds now."""
-    held = list(feed.get("items", {}).values())
-    match = {"$or": [{"site": feed["site"]}, {"_id": {"$in": held}}], "feeds": feed["url"]}
+    match = _carried_by(feed)
     store.db.entries.update_many(match, {"$addToSet": {"feeds": url}})
     store.db.entries.update_many(match, {"$pull": {"feeds": feed["url"]}})
+
+
+def keys_of_feed(store: Store, feed: FeedRecord) -> list[str]:
+    return [entry["key"] for entry in _collection(store).find(_carried_by(feed), ["key"])]
+
+
+def _carried_by(feed: FeedRecord) -> Document:
+    sites, held = [feed["site"], *feed.get("declared_by", ())], list(feed.get("items", {}).values())
+    return {"$or": [{"site": {"$in": sites}}, {"_id": {"$in": held}}], "feeds": feed["url"]}
 
 
 def remove_feed(store: Store, ids: list[str], feed_url: str) -> None:

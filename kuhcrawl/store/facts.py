@@ -17,6 +17,7 @@ from kuhcrawl.model.sites import SiteRecord, SiteRules
 from kuhcrawl.policy.feeds import home_of
 from kuhcrawl.policy.results import age_in_file, decide, is_successor
 from kuhcrawl.store import coverages, hosts, namings, results
+from kuhcrawl.store import feeds as stored_feeds
 from kuhcrawl.store import sites as stored_sites
 from kuhcrawl.store.changes import KEY_FIELD
 from kuhcrawl.store.connection import Store
@@ -156,6 +157,7 @@ def _read(
         found[link["_id"]].link = cast(LinkRecord, link)
 
     scope_rules = stored_sites.rules(store, keys)
+    in_folders = stored_feeds.collections_of(store, (url for entry in entries for url in entry.get("feeds", ())))
     covering = coverages.around(store, keys)
     result_rules = results.concerning(
         store, [key for facts in found.values() for key in (facts.key, *facts.former_keys)]
@@ -164,7 +166,8 @@ def _read(
     age_files = hosts.get_age_files(store, {key.partition("/")[0] for key in keys})
     for key, facts in found.items():
         facts.site = scope_rules.at(key)
-        facts.collections = covering.collections(key)
+        of_feeds = [in_folders.get(url, ()) for entry in facts.entries for url in entry.get("feeds", ())]
+        facts.collections = sorted(set(covering.collections(key)).union(*of_feeds))
         facts.ruling = decide(result_rules, [key, *facts.former_keys])
         facts.source = owners.get(facts.entries[0]["site"]) if facts.entries else None
         if age_file := age_files.get(key.partition("/")[0]):

@@ -1,6 +1,7 @@
 """The `feeds` collection, its public directory, and the feeds' WebSub subscriptions in the private database."""
 
 import heapq
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,13 +10,14 @@ from typing import cast
 from pymongo import UpdateOne
 from pymongo.collection import Collection
 
+from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.model import Document
-from kuhcrawl.model.feeds import FeedRecord, Subscription
+from kuhcrawl.model.feeds import ENDED, UNFOLLOWED, FeedRecord, Subscription
 from kuhcrawl.policy.polling import DEAD_FROM_FAILURES
 from kuhcrawl.store import sites
 from kuhcrawl.store.connection import Store
-from kuhcrawl.store.writing import distinct, slices, write_all
+from kuhcrawl.store.writing import distinct, find_in, slices, write_all
 from kuhcrawl.urls import Scope
 
 _TO_POLL = ["url", "state", "fresh", "next_poll", "etag", "modified", "not_modified"]
@@ -54,13 +56,46 @@ def every(store: Store) -> Iterator[FeedRecord]:
     hopeless = [{"state": "forbidden"}, {"state": "not_a_feed", "failures": {"$gte": 3}}]
     hopeless.append({"state": "failing", "failures": {"$gte": DEAD_FROM_FAILURES}})
     resting = {"$or": hopeless, "next_poll": {"$gt": now()}}
-    return _collection(store).find({"state": {"$ne": "gone"}, "$nor": [resting]}, _TO_POLL)
+    return _collection(store).find({"state": {"$nin": ["gone", *UNFOLLOWED]}, "$nor": [resting]}, _TO_POLL)
 
 
 def listed(store: Store) -> Iterator[FeedRecord]:
     """The feeds that are worth handing on to a feed reader."""
-    match = {"state": {"$nin": ["gone", "not_a_feed"]}}
-    return _collection(store).find(match, ["url", "title", "home", "category"], sort=[("_id", 1)])
+    fields = ["url", "title", "home", "category", "folders"]
+    return _collection(store).find({"state": {"$nin": ENDED}}, fields, sort=[("_id", 1)])
+
+
+def recorded(store: Store) -> Iterator[FeedRecord]:
+    return _collection(store).find({"next_poll": None, "state": "recorded"}, ["site", "category"])
+
+
+def followed(store: Store, containing: str, show: str, skip: int = 0, limit: int = 0) -> Iterator[FeedRecord]:
+    """In the order of their keys. `show` is `followed`, `troubled` or `all`."""
+    match, fields = _followed(containing, show), {"items": 0, "last_read": 0}
+    return _collection(store).find(match, fields, sort=[("_id", 1)], skip=skip, limit=limit)
+
+
+def count_followed(store: Store, containing: str, show: str) -> int:
+    return store.db.feeds.count_documents(_followed(containing, show))
+
+
+def _followed(containing: str, show: str) -> Document:
+    """An address that has never been a feed is of interest only to whoever has named it."""
+    never_a_feed = {"state": "not_a_feed", "subscribed": {"$ne": True}, "format": None}
+    match: Document = {} if show == "all" else {"state": {"$nin": UNFOLLOWED}, "$nor": [never_a_feed]}
+    if show == "troubled":
+        match["state"] = {"$in": ["failing", "not_a_feed", "forbidden", "gone"]}
+    if containing:
+        pattern = {"$regex": re.escape(containing.replace("\0", "")), "$options": "i"}
+        match["$or"] = [{"url": pattern}, {"title": pattern}, {"folders": {"$elemMatch": {"$elemMatch": pattern}}}]
+    return match
+
+
+def collections_of(store: Store, addresses: Iterable[str]) -> dict[str, set[str]]:
+    """The collections of those of these feeds that have any, by the feed's URL."""
+    in_folders = {"folders.0": {"$exists": True}}
+    found = find_in(_collection(store), "_id", map(urls.key, set(addresses)), ["url", "folders"], in_folders)
+    return {feed["url"]: {name for path in feed["folders"] for name in path} for feed in found}
 
 
 def of_site(store: Store, site: str, limit: int) -> list[FeedRecord]:

@@ -19,7 +19,7 @@ from kuhcrawl.web.console import login, routes
 from kuhcrawl.web.console.editor import Editor
 from kuhcrawl.web.guard import HEADERS, Guard, is_for_programs
 from kuhcrawl.web.rendering import render
-from kuhcrawl.web.site import api, blogs, box, latest, maps, pages, pictures, results, submit, texts, topics
+from kuhcrawl.web.site import api, blogs, box, latest, maps, pages, pictures, results, submit, texts, topics, trending
 
 _log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def create_app(store: Store) -> FastAPI:
         dependencies=[Depends(_reaching_mongo)],
     )
     app.state.store, app.state.logo = store, theme.read_logo(store.config)
-    site = (api, texts, pages, results, latest, pictures, topics, maps, blogs, box, theme, submit)
+    site = (api, texts, pages, results, latest, trending, pictures, topics, maps, blogs, box, theme, submit)
     for module in (*site, push, metrics):
         app.include_router(module.router)
     for router in (login.router, *routes.ROUTERS):

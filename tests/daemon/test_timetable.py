@@ -18,7 +18,7 @@ def names(**settings):
 
 
 def test_the_defaults_leave_discovery_off():
-    assert names() == ["feeds all=1", "recrawl", "partners"]
+    assert names() == ["feeds all=1", "recrawl", "partners", "trending"]
     assert names(workers=0)[-1] == names(scrapyd_nodes=("http://node:6800",))[-1] == "feeds"
     assert names(discovery=True)[-1] == "discovery limit=10000"
     assert names(discovery=True, timetable=("0 1 * * * discovery",)) == ["discovery"]
@@ -39,6 +39,7 @@ def test_a_line_gives_time_spider_arguments_and_workers():
         ("61 * * * * feeds", "minute"),
         ("* * * * * feed", "no spider 'feed'"),
         ("* * * * * feeds all=1 now", "'now' is not"),
+        ("* * * * * trending days=3", "no arguments"),
         ("* * * * * feeds workers=0", "workers"),
         ("* * * * * drill seed='a", "quotation"),
     ],

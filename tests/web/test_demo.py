@@ -27,6 +27,12 @@ def test_the_demo_really_crawls_its_sample_web_and_leaves_the_main_data_alone(st
     assert site.get(bear["picture"]).headers["Content-Type"] == "image/webp"
     assert (first("Insekten")["source"], first("elg")["language"]) == ("Entdeckerheft", "no")
     assert all(first(query) for query in re.search(r"Try: (.*?)\.", demo.log.read_text())[1].split(","))
+    rising = site.get("/api/trending").json()
+    assert {"Comet Halvorsen", "swallows", "Kometen"} <= {word["text"] for word in rising["words"]}
+    assert rising["links"][0]["title"] == "Find the Great Bear in the night sky"
+    for item in (*rising["words"], *rising["links"]):
+        asked = {"q": item["query"], "since": rising["since"], "category": "posts", "exact": 1}
+        assert site.get("/api/search", params=asked).json()["total"] >= item["sites"], item
     host, port, path = re.fullmatch(r"http://(.+):(\d+)(.*)", bear["url"]).groups()
     assert bear["title"] in requests.get(f"http://127.0.0.1:{port}{path}", headers={"Host": f"{host}:{port}"}).text
 

@@ -74,8 +74,10 @@ discovery = true
 # public_url = "https://search.example.org"
 """,
         """\
-  kuhcrawl feeds import blogs.opml    # or: kuhcrawl site add https://blog.example/
-  kuhcrawl up                         # the search site; it also polls the feeds""",
+  kuhcrawl feeds import blogs.opml    # its folders become collections
+  kuhcrawl up                         # polls the feeds, and serves the search with /latest and /trending
+  kuhcrawl feeds list --problems      # the feeds that do not work
+  kuhcrawl trending                   # what many more sites write about than before""",
     ),
 }
 

@@ -9,7 +9,7 @@
     <id>{{ address }}/{{ page.path }}</id>
     <title>{{ page.title }}</title>
     <link href="{{ address }}/{{ page.path }}"/>
-    <updated>{{ (started - day * 3 * loop.index0).isoformat() }}</updated>
+    <updated>{{ (started - day * page.get("days_ago", 3 * loop.index)).isoformat() }}</updated>
     <author><name>{{ site.name }}</name></author>
     <summary>{{ page.text }}</summary>
     {% for tag in page.tags %}<category term="{{ tag }}"/>{% endfor %}

@@ -19,13 +19,14 @@ from kuhcrawl.errors import Refused
 from kuhcrawl.extract import age_labels, xml
 from kuhcrawl.extract.dates import parse_date
 from kuhcrawl.extract.feed.entry import (
-    MAX_ENTRIES,
     MAX_PICTURES,
     MAX_TEXT,
     Entry,
     Feed,
     distinct_tags,
     language_code,
+    links_in,
+    newest,
     plain,
 )
 from kuhcrawl.extract.feed.jsonfeed import read_json_feed
@@ -39,6 +40,7 @@ MAX_ELEMENTS = 250_000
 _FORMATS = {"rss": "rss", "channel": "rss", "rdf": "rdf", "feed": "atom"}
 _PARTNER_NAMESPACES = {"www.blinde-kuh.de/schnittstellen.html": "bk", "purl.org/dc/elements/1.1/": "dc"}
 _GEO = ("point", "where", "lat", "long", "lon", "latitude", "longitude", "line", "polygon", "box", "featurename")
+_DATES = ("pubdate", "published", "issued", "date", "updated", "modified")
 _IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif)(?:\?|$)", re.IGNORECASE)
 _MAIL_AND_NAME = re.compile(r"\S+@\S+ \((.+)\)|(.+?) [(<]\S+@\S+[)>]")
 
@@ -65,13 +67,15 @@ def read_feed(body: bytes, url: str, content_type: str = "", known: Container[st
     feed, items = Feed(_FORMATS.get(xml.name(root), "rss"), encoding), []
     channels = [root, *(child for child in root if xml.name(child) == "channel")]
     feed_age = age_labels.strictest(map(age_labels.of_feed_element, channels))
-    for number, item in enumerate(_items(root)):
-        if number < MAX_ENTRIES:
+    held = _items(root)
+    wanted = set(newest(held, _written_date))
+    for item in held:
+        if item in wanted:
             # The feed's age label is a part of each fingerprint, so that a new label reaches the known items too.
             source = etree.tostring(item, encoding="utf-8", with_tail=False)
             fingerprint = xxh3_64_hexdigest(source, seed=feed_age or 0)
             feed.fingerprints.append(fingerprint)
-        if number >= MAX_ENTRIES or fingerprint in known:
+        if item not in wanted or fingerprint in known:
             item.getparent().remove(item)
         else:
             items.append(Entry(fingerprint=fingerprint, places=_take_places(item), partner=_partner_fields(item)))
@@ -101,6 +105,11 @@ def feed_fields(feed: Feed) -> Document:
 def _items(root: xml.Element) -> list[xml.Element]:
     parents = [root, *(child for child in root if xml.name(child) in ("channel", "items"))]
     return [child for parent in parents for child in parent if xml.name(child) in ("item", "entry")]
+
+
+def _written_date(item: xml.Element) -> str:
+    dates = {xml.name(child): child.text for child in item[:100] if xml.name(child) in _DATES}
+    return next(filter(None, map(dates.get, _DATES)), "")
 
 
 def _run_feedparser(root: xml.Element, url: str) -> Any:
@@ -133,6 +142,9 @@ def _read_entry(entry: Entry, item: Any, feed: Feed, base: str) -> Entry:
     link = item.get("feedburner_origlink") or item.get("link") or ""
     # feedparser takes any guid for a link, even a mere number.
     entry.url = _resolve(link, base) if "/" in link or item.get("links") else None
+    parts = filter(None, [*contents, item.get("summary_detail")])
+    markup = max((part.get("value", "") for part in parts if "html" in part.get("type", "")), key=len, default="")
+    entry.links = links_in(markup, entry.url or base)
     entry.enclosure = next((_resolve(found.get("href"), base) for found in item.get("enclosures", ())), None)
     entry.pictures = _pictures(item, base)
     entry.author = _author(item) or (feed.author if feed.format == "atom" else None)  # RFC 4287, 4.2.1

@@ -1,18 +1,23 @@
 """What kuhcrawl reads from a feed, whatever its format."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import TypeVar
 
 from selectolax.lexbor import LexborHTMLParser
 
+from kuhcrawl import urls
 from kuhcrawl.extract.clean import clean, distinct
+from kuhcrawl.extract.dates import parse_date
 from kuhcrawl.model.extracted import Place
 
 MAX_ENTRIES = 5000
 MAX_TEXT = 100_000
 MAX_PICTURES = 2
+MAX_LINKS = 100
+Item = TypeVar("Item")
 _BLOCK = re.compile(r"<(?=/?(?:p|div|br|li|h\d|t[dhr]|blockquote|pre|figcaption|d[dt]|hr)\b)", re.IGNORECASE)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 
@@ -28,6 +33,7 @@ class Entry:
     text: str = ""
     author: str | None = None
     tags: list[str] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)  # The URLs that its text links to.
     language: str | None = None
     published: datetime | None = None
     updated: datetime | None = None
@@ -60,11 +66,38 @@ def plain(text: str, limit: int = 1000, *, markup: bool = False) -> str:
     """One line of text, out of HTML if `markup`."""
     text = _CONTROL.sub("", text[: limit * 5 + 20_000])
     if markup and ("<" in text or "&" in text):
-        # The parser's time grows with the square of the nesting.
-        tree = LexborHTMLParser("<".join(_BLOCK.sub(" <", text).split("<", 10_001)[:10_001]))
+        tree = _parse(_BLOCK.sub(" <", text))
         tree.strip_tags(["script", "style"])
         text = tree.body.text() if tree.body else ""
     return clean(text)[:limit]
+
+
+def links_in(markup: str, base: str) -> list[str]:
+    """Where the HTML of an item links to. As on a page, a link that its author disowns does not count."""
+    if "href" not in markup.lower():
+        return []
+    anchors = _parse(_CONTROL.sub("", markup[: 5 * MAX_TEXT])).css(
+        "a[href]:not([rel~=nofollow], [rel~=sponsored], [rel~=ugc], [href^='#'], [href=''])"
+    )
+    found = (urls.resolve(anchor.attrs.get("href") or "", base or None) for anchor in anchors[:MAX_LINKS])
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _parse(markup: str) -> LexborHTMLParser:
+    """The parser's time grows with the square of the nesting, so the number of tags is limited."""
+    return LexborHTMLParser("<".join(markup.split("<", 10_001)[:10_001]))
+
+
+def newest(items: list[Item], date_of: Callable[[Item], str]) -> list[Item]:
+    """The items that are read, in the feed's order. Where dates do not tell, the newest may be at either end."""
+    if len(items) <= MAX_ENTRIES:
+        return items
+
+    def newness(place: int) -> tuple[float, int]:
+        date = parse_date(date_of(items[place]))
+        return date.timestamp() if date else 0, max(place, len(items) - 1 - place)
+
+    return [items[place] for place in sorted(sorted(range(len(items)), key=newness)[-MAX_ENTRIES:])]
 
 
 def distinct_tags(tags: Iterable[str]) -> list[str]:

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest
 from kuhcrawl import urls
 from kuhcrawl.errors import Refused
 from kuhcrawl.extract.dates import parse_date
-from kuhcrawl.extract.feed.entry import MAX_ENTRIES, MAX_TEXT, Entry, Feed, distinct_tags, language_code, plain
+from kuhcrawl.extract.feed.entry import MAX_TEXT, Entry, Feed, distinct_tags, language_code, links_in, newest, plain
 from kuhcrawl.model import Document
 
 
@@ -25,7 +25,7 @@ def read_json_feed(text: str, encoding: str, url: str, known: Container[str]) ->
     feed.language = language_code(_text(root, "language"))
     hubs = (hub for hub in _list(root, "hubs", dict) if _text(hub, "type").lower() == "websub")
     feed.hub = _link(next(hubs, {}), "url", url)
-    for item in _list(root, "items", dict)[:MAX_ENTRIES]:
+    for item in newest(_list(root, "items", dict), lambda item: _text(item, "date_published")):
         feed.fingerprints.append(fingerprint := xxh3_64_hexdigest(ascii(item).encode()))
         if fingerprint not in known:
             feed.entries.append(_entry(item, feed, url, fingerprint))
@@ -44,6 +44,7 @@ def _entry(item: Document, feed: Feed, base: str, fingerprint: str) -> Entry:
         text=text or summary,
         author=_author(item) or feed.author,
         tags=distinct_tags(_list(item, "tags", str)),
+        links=links_in(_text(item, "content_html"), _link(item, "url", base) or base),
         language=language_code(_text(item, "language")) or feed.language,
         published=parse_date(_text(item, "date_published")) or updated,
         updated=updated,

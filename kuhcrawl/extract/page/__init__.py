@@ -79,7 +79,9 @@ def read_html(body: bytes, url: str, content_type: str = "", *, with_items: bool
     html.content = content.MainContent(layout, main, is_article)
     page.text, page.sections = text_and_sections(main)
     page.cut = len(page.text) >= MAX_TEXT_CHARS or len(layout.blocks) >= MAX_BLOCKS
-    page.pictures = read_pictures(meta, subjects, content.enclosing_element(layout, main), html.base)
+    enclosing = content.enclosing_element(layout, main)
+    page.pictures = read_pictures(meta, subjects, enclosing, html.base)
+    page.cited = links.cited(page, enclosing or root, main, url)
     page.content_hash = content_hash(page.title, page.text)
     declared = root.attrs.get("lang") or meta.first("content-language", "og:locale", "language", "dc.language")
     page.language = detect_language(page.text or page.title, declared)

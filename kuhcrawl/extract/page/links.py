@@ -8,12 +8,14 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kuhcrawl import urls
 from kuhcrawl.extract.clean import clean
+from kuhcrawl.extract.page.blocks import Block
 from kuhcrawl.extract.page.head import Meta
 from kuhcrawl.extract.page.markup import text_of
 from kuhcrawl.model.extracted import FeedLink, Page
 
 MAX_LINKS = 50_000
 MAX_FEEDS = 200
+MAX_CITED = 100
 MAX_LINK_TEXTS = 2000
 MAX_LINK_TEXT_CHARS = 200
 _MAX_HREF_CHARS = 4000
@@ -63,6 +65,19 @@ def read_links(page: Page, tree: LexborHTMLParser, meta: Meta, base: str) -> Non
     page.links = list(reader.links)
     page.link_texts = {url: text for url, text in reader.links.items() if text}
     page.feeds = [FeedLink(url, title) for url, title in reader.feeds.items()][:MAX_FEEDS]
+
+
+def cited(page: Page, enclosing: LexborNode, main: list[Block], url: str) -> list[str]:
+    """The links to other hosts that stand in a sentence of the main text, and so in no menu or list of links."""
+    sentences = " ".join([block.text for block in main if 0 < block.linked < 0.8 * block.size])
+    if not sentences or page.nofollow:
+        return []
+    own, found = urls.origin(url) + "/", []
+    for node in enclosing.css('a[href*="//"]')[: 3 * MAX_CITED]:
+        href = node.attrs.get("href") or ""
+        if not href.startswith(own) and (text := node.text().strip()) and text in sentences:
+            found.append(_resolve(href.strip()[:_MAX_HREF_CHARS], own))
+    return [link for link in dict.fromkeys(found) if link in page.link_texts][:MAX_CITED]
 
 
 def refresh_target(value: str, base: str) -> str | None:

@@ -20,6 +20,7 @@ def marks_of(described: Description, page: PageRecord | None, entries: Sequence[
     said = [terms.mark("id", described["id"])]
     said += [terms.mark("author", words.plain(word)) for word in words.split(described.get("author", ""))]
     links = [*(page.get("links", ()) if page else ())]
+    links += [url for entry in entries for url in entry.get("links", ())]
     links += [entry["link"] for entry in entries if entry.get("link")]
     said += [mark for url in links for mark in _link_marks(url)]
     marks = dict.fromkeys(said, 0.0)

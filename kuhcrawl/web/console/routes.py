@@ -3,6 +3,7 @@
 from kuhcrawl.web.console import (
     children,
     coverages,
+    feeds,
     help,
     overview,
     partners,
@@ -14,5 +15,5 @@ from kuhcrawl.web.console import (
     topics,
 )
 
-_MODULES = (children, coverages, help, overview, partners, results, searches, sites, spam, synonyms, topics)
+_MODULES = (children, coverages, feeds, help, overview, partners, results, searches, sites, spam, synonyms, topics)
 ROUTERS = [module.router for module in _MODULES]

@@ -19,6 +19,7 @@ from tests.extract.page.making import html, prose
 from tests.feeds.samples import item, poll, rss
 
 SITES = ("zoo.example", "farm.example", "anna.wordpress.com")
+BLOGS = ("a.blogspot.com", "b.blogspot.com", "c.blogspot.com", "d.blogspot.com")
 FOLDERS = ("1.0", "2.0")
 SCOPES = (*SITES, "wordpress.com", "zoo.example/1.0/", "farm.example/2.0/")
 PLACE = '<abbr class="geo" title="52.5;13.4">Berlin</abbr>'
@@ -45,6 +46,14 @@ class World:
             post = item(f"http://{site}/1.0/post", "News", "See the others.", hours_ago=1)
             poll(store, f"http://{site}/comments/feed", rss(*items))
             poll(store, f"http://{site}/feed", rss(post, title=self.feeds[f"http://{site}/feed"]))
+        self.stories = {self.new_name(): [] for _ in range(6)}  # For each name, the posts that tell of it.
+        self.cited = {}
+        for name, posts in self.stories.items():
+            self.cited[name] = self.chance.choice(addresses)
+            for site in BLOGS:
+                posts.append(f"http://{site}/{name[2:]}")
+                text = f"<![CDATA[{name} <a href='{self.cited[name]}'>here</a>]]>"
+                poll(store, f"http://{site}/news", rss(item(posts[-1], "News", text, hours_ago=len(self.cited) + 1)))
 
     def pages(self):
         return sorted(url for url in self.names if "#" not in url)
@@ -72,17 +81,20 @@ class World:
         for scope in SCOPES:
             odds = {"blocked": 0.1, "approved": 0.5, "public": 0.2}
             sites.set_rules(self.store, scope, {rule: chance.random() < odd or None for rule, odd in odds.items()})
-        changes.touch_sites(self.store, SITES)
+        for blog in BLOGS:
+            sites.set_rules(self.store, blog, {"approved": blog != BLOGS[0] or None})
+        changes.touch_sites(self.store, [*SITES, *BLOGS])
 
     def judge(self):
-        for url in self.chance.sample(sorted(self.names), 4):
+        posts = [url for posts in self.stories.values() for url in posts]
+        for url in [*self.chance.sample(sorted(self.names), 4), *self.chance.sample(posts, 3)]:
             rule = {"_id": urls.key(url, keep_fragment=True), "reach": "page", "url": url, "site": urls.site(url)}
             rule |= self.chance.choice([{"hidden": True}, {"suitable": False}, {"suitable": True}])
             results.put(self.store, rule)
             results.touch(self.store, rule)
 
-    def allowed(self, audience):
-        keys = {url: urls.key(url, keep_fragment=True) for url in self.names}
+    def allowed(self, audience, among=()):
+        keys = {url: urls.key(url, keep_fragment=True) for url in among or self.names}
         judged = standing.of_keys(self.store, list(keys.values()))
         return {url for url, key in keys.items() if judged[key].is_shown_to(audience)}
 
@@ -174,7 +186,17 @@ def latest_posts_and_timelines(view):
     for path in ("/", "/latest", "/latest.atom"):
         assert set(re.findall(r'href="(http[^"]*/post)"', view.get(path).text)) == posts
     timeline = view.get("/api/search", params={"category": "posts"}).json()["timeline"] or {"periods": []}
-    assert sum(period["count"] for period in timeline["periods"]) == len(posts)
+    older = view.world.allowed(view.audience, [url for found in view.world.stories.values() for url in found])
+    assert sum(period["count"] for period in timeline["periods"]) == len(posts) + len(older)
+
+
+def what_is_rising(view):
+    world, found = view.world, view.get("/api/trending").json()
+    told = {name: len(world.allowed(view.audience, posts)) for name, posts in world.stories.items()}
+    assert {word["text"]: word["sites"] for word in found["words"]} == {name: n for name, n in told.items() if n >= 3}
+    cited = {world.cited[name] for name in told if told[name] >= 2}
+    assert {link["url"] for link in found["links"]} == cited & view.allowed
+    assert view.told("/trending") == {name for name in told if told[name] >= 3} | view.names(cited & view.allowed)
 
 
 def whole_texts_and_mcp(view):
@@ -207,6 +229,7 @@ DOORS = (
     pictures_of_results,
     site_pages_and_directory,
     latest_posts_and_timelines,
+    what_is_rising,
     whole_texts_and_mcp,
     explanations,
 )
