@@ -156,15 +156,16 @@ class Speller:
                 found.append(_Candidate(EDIT * edits + MADE_UP, other, language))
         found = [candidate for candidate in found if candidate.cost <= most_cost]
         documents = {document["id"]: document for answer in answers[len(by_ear) :] for document in answer.documents}
-        found += [candidate for document in documents.values() for candidate in _near(word, document)]
+        written = [candidate for document in documents.values() for candidate in _near(word, document)]
+        found += written
 
         uses = Counter(candidate.word for candidate in found)
         best = min(found, key=lambda candidate: (candidate.cost, -uses[candidate.word], candidate), default=None)
         if not best:
             return None
-        # Of its inflections, the nearest to what was typed.
+        # Of its inflections in the documents, the nearest to what was typed.
         term = stems.term(best.word, best.language)
-        same = [one for one in found if stems.term(one.word, one.language) == term and one.language == best.language]
+        same = [best, *(one for one in written if stems.term(one.word, one.language) == term)]
         return self._as_written(min(same, key=lambda one: (_edits(word, one.word), one.cost)))
 
     def _as_written(self, best: _Candidate) -> _Candidate:
