@@ -1,7 +1,7 @@
 """Does the rounds that are due, revisits the other stored pages that are, and checks the partners' listed URLs."""
 
-import time
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import ClassVar
 
@@ -25,7 +25,8 @@ from kuhcrawl.store import coverages, listings, revisits, sites
 from kuhcrawl.visit import Task, Visit
 
 BATCH = 1000
-PLANNING_SECONDS = 1  # After so long, what has been planned is handed out before further rounds go on.
+SITES_AT_ONCE = 200  # What has been planned for these is handed out before further rounds go on.
+PLANNING_THREADS = 8  # A step of a round mostly waits for MongoDB.
 
 
 class RecrawlSpider(FrontierSpider):
@@ -45,8 +46,7 @@ class RecrawlSpider(FrontierSpider):
             yield from super().start_tasks()
             return
         is_wanted_now = bool(self.arguments["all"] or self.arguments["batch"])
-        for coverage in self._due_coverages():
-            rounds.begin(self.store, coverage, self.run_id, take_over=is_wanted_now)
+        rounds.begin(self.store, self._due_coverages(), self.run_id, take_over=is_wanted_now)
         if self.arguments["batch"]:
             return
         due = revisits.due(self.store, None if self.arguments["all"] else self.worker.run["started_at"])
@@ -57,14 +57,11 @@ class RecrawlSpider(FrontierSpider):
 
     def plan(self, idle: bool) -> Iterable[Task]:
         """The run must not end while a round is open, so this returns only once it has added a task or closed all."""
-        until, goes_on = time.monotonic() + PLANNING_SECONDS, False
-        while not goes_on and (ready := self._ready_sites()):
-            for site in ready:
-                for coverage in list(coverages.in_round(self.store, self.run_id, site)):
-                    step = rounds.Round(self.store, self.worker.rulebook, coverage, asks_all=self.arguments["all"])
-                    goes_on |= step.advance(self._second_looks)
-                if goes_on and time.monotonic() > until:
-                    break
+        goes_on = False
+        while not goes_on and (ready := self._ready_coverages()):
+            self.worker.rulebook.load(f"http://{coverage['_id']}/" for coverage in ready)
+            with ThreadPoolExecutor(PLANNING_THREADS) as pool:
+                goes_on = any(list(pool.map(self._advance, ready)))
         if idle and not goes_on:
             self._second_looks.plan()
         return ()
@@ -109,9 +106,15 @@ class RecrawlSpider(FrontierSpider):
         soon = coverages.due(self.store, moment + policy.EVERY * policy.EARLY)
         return [coverage for coverage in soon if policy.is_due(coverage, moment)]
 
-    def _ready_sites(self) -> set[str]:
+    def _ready_coverages(self) -> list[CoverageRecord]:
+        """Some of those whose round is open, on sites that have no task left."""
         in_round = coverages.sites_in_round(self.store, self.run_id)
-        return in_round and in_round - self.tasks.open_sites()
+        ready = in_round and in_round - self.tasks.open_sites()
+        return coverages.in_round(self.store, self.run_id, islice(ready, SITES_AT_ONCE))
+
+    def _advance(self, coverage: CoverageRecord) -> bool:
+        going_on = rounds.Round(self.store, self.worker.rulebook, coverage, asks_all=self.arguments["all"])
+        return going_on.advance(self._second_looks)
 
     def _between_rounds(self, pages: list[PageRecord]) -> Iterator[Task]:
         """The tasks for those of these due pages that no round takes care of."""
@@ -144,9 +147,8 @@ class RecrawlSpider(FrontierSpider):
         """What a covered page shows between two rounds does not wait for the next."""
         keys = [visit.key for visit in visits if visit.task.seed or any(link.is_new for link in visit.links)]
         found = coverages.around(self.store, keys)
-        for coverage in {owner["_id"]: owner for key in keys if (owner := found.owner(key))}.values():
-            if coverage["next_round"]:
-                rounds.begin(self.store, coverage, self.run_id, is_whole=False)
+        owners = {owner["_id"]: owner for key in keys if (owner := found.owner(key)) and owner["next_round"]}
+        rounds.begin(self.store, owners.values(), self.run_id, is_whole=False)
 
     def _take_back(self, visits: list[Visit]) -> None:
         """What was in the queues when its coverage was removed must not stay."""

@@ -95,6 +95,8 @@ def _show_answer(answer: Answer, typed: str) -> None:
         show("\n  ".join(filter(None, lines)) + "\n")
     if answer["related"]:
         show(f"Related: {', '.join(answer['related'])}")
+    if collections := answer["facets"].get("collection"):
+        show("Collections: " + ", ".join(f"{name} ({count:,})" for name, count in collections.items()))
     summary = f"{answer['total'] or 'No'}" if answer["total_is_exact"] else f"At least {answer['total']}"
     summary += " result" if answer["total"] == 1 else " results"
     summary += ", some without all of the words" * answer["relaxed"]
@@ -111,7 +113,7 @@ def _in_words(why: Why) -> str:
 
 @click.command()
 @click.argument("words", metavar="PREFIX", nargs=-1, required=True)
-@filter_options("lang", "age", "site")
+@filter_options("lang", "age", "site", "collection")
 @json_option
 def suggest_command(words: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     """Complete a query, as the search box does.

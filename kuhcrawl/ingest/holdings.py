@@ -92,15 +92,19 @@ class Holdings:
     @cached_property
     def _near_seeds(self) -> set[str]:
         """The keys that are at most `epochs` links away from the seeds."""
-        near = last = {self.end_of(seed)["_id"] for seed in self._coverage["seeds"]}
+        near = last = {end["_id"] for end in self.ends.values()}
         for _ in range(self._coverage["epochs"] or 0):
             found = pages.find(self._store, last, ["links"]).values()
             last = {urls.key(url) for page in found for url in page.get("links", ())} - near
             near = near | last
         return near
 
-    def end_of(self, url: str) -> LinkRecord:
-        """The link at which the redirects from this URL were last seen to end."""
+    @cached_property
+    def ends(self) -> dict[str, LinkRecord]:
+        """For each seed, the link at which its redirects were last seen to end."""
+        return {seed: self._end_of(seed) for seed in self._coverage["seeds"]}
+
+    def _end_of(self, url: str) -> LinkRecord:
         for _ in range(MAX_HOPS):
             link = links.get(self._store, urls.key(url)) or LinkRecord(_id=urls.key(url), url=url)
             if "redirect" not in link:
@@ -135,8 +139,7 @@ class Holdings:
         return first
 
     def _seed_problems(self) -> Iterator[Problem | None]:
-        for url in self._coverage["seeds"]:
-            end = self.end_of(url)
+        for url, end in self.ends.items():
             reason = end.get("reason") or (f"http_{end['status']}" if end.get("status", 0) >= 400 else None)
             if not urls.Scope(self._name).holds(end["_id"]):
                 is_covered = coverages.reaching(self._store, [end["url"]])

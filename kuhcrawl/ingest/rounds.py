@@ -9,6 +9,7 @@ All that a step goes by is in MongoDB, so another worker or a later run can go o
 """
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 
 from kuhcrawl import urls
@@ -36,13 +37,18 @@ MAX_FEEDS = 5
 _GROWING = 3  # The number of steps before the links that wait.
 
 
-def begin(store: Store, coverage: CoverageRecord, run: str, *, is_whole: bool = True, take_over: bool = False) -> None:
-    """Open a round, unless this run or another one that is alive has done so."""
-    other = coverage["round"]["run"] if "round" in coverage else None
-    if other == run or (other and not take_over and Lock(store, f"run {other}").is_taken()):
-        return
+def begin(
+    store: Store, found: Iterable[CoverageRecord], run: str, *, is_whole: bool = True, take_over: bool = False
+) -> None:
+    """Open a round of each, unless this run or another one that is alive has done so."""
+
+    @cache
+    def is_free(other: str) -> bool:
+        return other != run and (take_over or not Lock(store, f"run {other}").is_taken())
+
+    free = [coverage for coverage in found if "round" not in coverage or is_free(coverage["round"]["run"])]
     step = 0 if is_whole else _GROWING
-    coverages.open_round(store, coverage, OpenRound(run=run, started_at=now(), step=step, is_whole=is_whole))
+    coverages.open_rounds(store, free, OpenRound(run=run, started_at=now(), step=step, is_whole=is_whole))
 
 
 class Round:
@@ -55,23 +61,23 @@ class Round:
         self._holdings = Holdings(store, rulebook, coverage)
 
     def advance(self, second_looks: SecondLooks) -> bool:
-        """Add the tasks of the next step that has any, or else close the round. Returns whether it goes on."""
-        steps = (self._entrances, self._lists, self._due)
-        while self._round["step"] < _GROWING:
-            added = self._add(steps[self._round["step"]]())
-            self._count_step()
-            if added:
-                return True
-        if second_looks.plan(self._site) or self._add(self._waiting()) or self._add_late_lists():
-            self._count_step()
-            return True
-        self._close()
-        return False
-
-    def _count_step(self) -> None:
-        self._round.setdefault("pages_before", self._holdings.shown)
+        """Plan the next step, or close the round if nothing is left. Returns whether that has added tasks."""
+        if "pages_before" not in self._round:
+            self._round["pages_before"] = self._holdings.shown
+        step = self._round["step"]
+        if step == 0:
+            added = self._add(self._entrances())
+        elif step == 1:  # Even if it adds none it must wait, since another coverage may have asked for its sitemaps.
+            added = self._add(self._lists())
+        else:
+            added = self._add(self._due()) if step == 2 else 0
+            added = added or second_looks.plan(self._site) or self._add(self._waiting()) or self._add_late_lists()
+            if not added:
+                self._close()
+                return False
         self._round["step"] += 1
         coverages.save_round(self._store, self._name, self._round)
+        return added > 0
 
     def _add(self, tasks: Iterable[Task]) -> int:
         """What is blocked does not even become a task, since each would wait for its server's turn."""
@@ -82,18 +88,19 @@ class Round:
 
     def _add_late_lists(self) -> int:
         """The pages that the round has fetched may have named further feeds."""
-        return self._add(self._lists()) if self._round["is_whole"] else 0
+        has_grown = self._round["step"] >= _GROWING
+        return self._add(self._lists()) if has_grown and self._round["is_whole"] else 0
 
     def _entrances(self) -> Iterator[Task]:
-        stored = revisits.get(self._store, map(urls.key, self._coverage["seeds"]))
+        stored = revisits.get(self._store, self._holdings.states.keys() & map(urls.key, self._coverage["seeds"]))
         for url in self._coverage["seeds"]:
             page = stored.get(urls.key(url))
             task = revisit_task(page, site=self._site) if page else Task(url, data={"site": self._site})
             task.seed = True
             yield task
         most = max(LEAST_HUBS, self._holdings.shown // HUB_SHARE)
-        hubs = revisits.get(self._store, map(urls.key, covered.hubs(self._store, self._coverage, most)))
-        for key, page in hubs.items():
+        hubs = covered.hubs(self._store, self._coverage, most) if self._holdings.shown else []
+        for key, page in revisits.get(self._store, map(urls.key, hubs)).items():
             is_well = self._holdings.states.get(key) in SHOWN and not page.get("retry_seconds")
             if is_well and not self._rulebook.refusal(page["url"]):
                 yield revisit_task(page, site=self._site)
@@ -102,7 +109,7 @@ class Round:
         data = {"site": self._site, "threshold": self._holdings.threshold, "asks_all": self._asks_all}
         tasks = [Task(url, "sitemap", seed=True, data=data) for url in self._coverage["sitemaps"]]
         if self._coverage.get("epochs") is None:
-            ends = [self._holdings.end_of(seed) for seed in self._coverage["seeds"]]
+            ends = self._holdings.ends.values()
             answering = [end["url"] for end in ends if "status" in end and urls.Scope(self._name).holds(end["_id"])]
             front_pages = pages.find(self._store, map(urls.key, answering), ["url", "feeds"]).values()
             origins = dict.fromkeys(map(urls.origin, [*(page["url"] for page in front_pages), *answering]))
@@ -177,10 +184,10 @@ class Round:
 
     def _follow_move(self) -> None:
         """A seed that has moved to another site gets a coverage there, which approves nothing."""
-        for end in map(self._holdings.end_of, self._coverage["seeds"]):
+        for end in self._holdings.ends.values():
             if urls.site(end["url"]) == self._site or coverages.around(self._store, [end["_id"]]).owner(end["_id"]):
                 continue
             if pages.find(self._store, [end["_id"]], ["state"]).get(end["_id"], {}).get("state") in SHOWN:
                 moved = policy.moved(self._coverage, end["url"], now())
                 coverages.save(self._store, {moved["_id"]: CoverageRecord(seeds=moved["seeds"])}, {moved["_id"]: moved})
-                begin(self._store, moved, self._round["run"])
+                begin(self._store, [moved], self._round["run"])

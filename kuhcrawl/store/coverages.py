@@ -1,7 +1,7 @@
 """The collections `coverages` and `sitemaps`."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import cast
 
@@ -88,18 +88,21 @@ def delete(store: Store, name: str) -> None:
     store.db.coverages.delete_one({"_id": name})
 
 
-def open_round(store: Store, coverage: CoverageRecord, begun: OpenRound) -> None:
-    """Unless another run has opened one since the coverage was read."""
-    as_read = {"_id": coverage["_id"], "round.run": coverage["round"]["run"] if "round" in coverage else None}
-    store.db.coverages.update_one(as_read, {"$set": {"round": begun}})
+def open_rounds(store: Store, found: Iterable[CoverageRecord], begun: OpenRound) -> None:
+    """Except where another run has opened one since the coverage was read."""
+    operations = []
+    for coverage in found:
+        as_read = {"_id": coverage["_id"], "round.run": coverage["round"]["run"] if "round" in coverage else None}
+        operations.append(UpdateOne(as_read, {"$set": {"round": begun}}))
+    write_all(store.db.coverages, operations)
 
 
 def sites_in_round(store: Store, run: str) -> set[str]:
     return distinct(store.db.coverages, "site", {"round.run": run})
 
 
-def in_round(store: Store, run: str, site: str) -> Iterator[CoverageRecord]:
-    return _collection(store).find({"round.run": run, "site": site})
+def in_round(store: Store, run: str, sites: Iterable[str]) -> list[CoverageRecord]:
+    return list(find_in(_collection(store), "site", sites, None, {"round.run": run}))
 
 
 def save_round(store: Store, name: str, going_on: OpenRound) -> None:

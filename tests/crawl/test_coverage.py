@@ -154,3 +154,12 @@ def test_a_site_that_moves_is_covered_at_its_new_address_but_not_approved(web, c
     assert [(each["pages"], each["collection"]) for each in shown.values()] == [(5, "Zoo"), (0, "Zoo")]
     assert f"It has moved to {new.url()}" in shown["old.example"]["problem"]
     assert store.db.sites.distinct("_id", {"approved": True}) == ["old.example"]
+
+
+@pytest.mark.slow
+def test_folders_that_share_a_sitemap_each_get_their_pages(web, cli, store):
+    site = web.site("a.example", {"*": lambda hit: page(hit.path)})
+    site["/robots.txt"] = f"Sitemap: {site.url('/map.txt')}"
+    site["/map.txt"] = "\n".join(site.url(f"/{folder}/listed") for folder in "abc")
+    cli("site", "add", site.url("/a/"), site.url("/b/"))
+    assert (live(store), site.fetched.count("/map.txt")) == ({"a/", "a/listed", "b/", "b/listed"}, 1)

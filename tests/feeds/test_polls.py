@@ -294,7 +294,7 @@ def test_episodes_that_share_a_link_are_entries_of_their_own(store):
     assert titles(store) == ["Bees", "Geese", "Goats", "Twice"]
     indexer.catch_up(store)
     bees = store.db.entries.find_one({"title": "Bees"})["url"]
-    assert [finding.code for finding in explain(store, bees)] == ["in_results", "part", "entry"]
+    assert [finding.code for finding in explain(store, bees)] == ["in_results", "part", "uncovered", "entry"]
 
     for title, hours_ago in (("Owls", 2), ("Bats", 1)):  # This feed holds only its latest episode.
         poll(store, f"{A}/latest", rss(episode(title, title, hours_ago), head=f"<link>{A}/radio/</link>"))

@@ -58,8 +58,8 @@ def test_pages_entries_and_listings_are_hidden_by_url_path_site_or_pattern(engin
     assert gone() == {"zoo.example/forum/", "zoo.example/forum/1"}
     assert "excluded" in codes(store, "zoo.example/forum/1")
     undo()
-    said = command("site", "block", "http://zoo.example/forum/1")
-    assert "whole site" in said
+    said = command("site", "block", "http://zoo.example/forum/1.html")
+    assert "zoo.example/forum/ (this folder" in said
     assert "result hide" in said
     undo()
     assert gone() == set()

@@ -19,6 +19,7 @@ def test_a_platform_with_very_many_blogs_is_blocked(store):
     indexer.catch_up(store)
 
     sites.block(store, "blogspot.com")
+    indexer.catch_up(store)
 
     assert [hit["site"] for hit in search(store, Query("orchard"))["hits"]] == ["a.example"]
     assert len(stored_sites.blocked(store, blogs)) == len(blogs)
