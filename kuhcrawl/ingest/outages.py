@@ -66,6 +66,7 @@ class Review:
             else:
                 self._believed.append(answer)
         self._believe(self._believed)
+        self._fates.kept.update(visit.key for visit in revisited if self._is_false_return(visit))
         for answer in redirects:
             if self._keeps(answer):
                 self._keep(answer)
@@ -165,6 +166,14 @@ class Review:
         if any(each in WALLS or self._is_widespread(answer["site"], each) for each in answer["signatures"]):
             return True
         return answer.get("doubtful", False) and not self._has_witnesses(answer)
+
+    def _is_false_return(self, visit: Visit) -> bool:
+        """A site that shows one error text everywhere also shows it where a page was deleted."""
+        before, page = self._stored[visit.key], visit.page
+        if before["state"] != "gone" or page is None:
+            return False
+        signature = outage.text_signature(visit.url, page.title, page.text)
+        return revisits.count_alike(self._store, before["site"], signature, self._lately)[0] > 0
 
     def _has_witnesses(self, answer: BadAnswer) -> bool:
         """The only page of a site has none, and is believed when it has kept to its answer for a while."""

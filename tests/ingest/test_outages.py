@@ -100,6 +100,13 @@ def test_a_doubtful_answer_is_believed_only_once_other_pages_have_answered_well(
     assert shown(store) == set(URLS[1:])
 
 
+def test_an_error_text_brings_no_deleted_page_back(store, run_on):
+    run_on(0).fetch(SITE, together=True)
+    run_on(1).fetch({URLS[-1]: 410})
+    run_on(2).fetch({url: FAULTS["one text under each title"](url) for url in SITE})
+    assert stored(store, URLS[-1])["state"] == "gone"
+
+
 def test_the_only_page_of_a_site_is_believed_when_it_keeps_to_its_answer(store, run_on):
     run_on(0).fetch({URLS[0]: SITE[URLS[0]]})
     for day, title in ((1, "Animal 0"), (2, "Animal 0"), (3, "Short")):
