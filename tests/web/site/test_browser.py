@@ -22,7 +22,7 @@ PAGES = {
     "near": "/search?near=78.22,15.65",
     "error": "/search?q=frog&since=soon",
     "site": "/site?name=blog.example",
-    **{name: f"/{name}" for name in ("topics", "feeds", "submit", "help", "bot", "api")},
+    **{name: f"/{name}" for name in ("topics", "feeds", "latest", "submit", "help", "bot", "api")},
 }
 
 
