@@ -78,7 +78,7 @@ def site_label(text: str) -> str:
 
 def meets(text: str, scope: urls.Scope) -> bool:
     """Whether the site filter with this text takes in a part of the scope."""
-    if site_label(text) in map(str, site_labels(f"http://{scope.name}")):
+    if site_label(text) in map(str, site_labels(f"http://{scope.name}/")):
         return True
     try:
         return scope.holds(urls.Scope.parse(text).name)

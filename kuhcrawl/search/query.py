@@ -64,7 +64,7 @@ def search(store: Store, query: Query) -> Answer:
             why.explain(store, page, hits)
 
         # Offer ways to go on.
-        facets.drop_collections_outside(store, results.facets, query, wording)
+        facets.drop_collections_outside(store, results.facets, [query.site] if query.site else wording.sites)
         further = related.related(results, page, hits, query, spelt.words)
         language = results.hits[0].document["analyser"] if results.hits else words.OTHER
         offered = barred.allowed(store, [*further, *filter(None, [spelt.did_you_mean])], language)

@@ -90,12 +90,15 @@ class Wording:
     def unquoted(self) -> "Wording":
         return replace(self, wanted=[[replace(piece, is_quoted=False) for piece in choice] for choice in self.wanted])
 
-    def site_conditions(self) -> list[Condition]:
+    @property
+    def sites(self) -> list[str]:
         """Several sites mean any of them, with `OR` or without."""
-        wanted = [piece for choice in self.wanted if names_sites(choice) for piece in choice]
-        unwanted = [piece for piece in self.unwanted if piece.operator == "site"]
-        kinds = ((OneOf, wanted), (NoneOf, unwanted))
-        return [kind("hosts", tuple(site_label(piece.text) for piece in pieces)) for kind, pieces in kinds if pieces]
+        return [piece.text for choice in self.wanted if names_sites(choice) for piece in choice]
+
+    def site_conditions(self) -> list[Condition]:
+        unwanted = [piece.text for piece in self.unwanted if piece.operator == "site"]
+        kinds = ((OneOf, self.sites), (NoneOf, unwanted))
+        return [kind("hosts", tuple(map(site_label, texts))) for kind, texts in kinds if texts]
 
 
 def names_sites(pieces: list[Piece]) -> bool:

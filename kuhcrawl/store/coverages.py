@@ -65,6 +65,12 @@ def collections(store: Store) -> list[str]:
     return sorted(distinct(store.db.coverages, "collection", {}))
 
 
+def with_collections(store: Store, sites: Iterable[str]) -> list[tuple[urls.Scope, str]]:
+    """Each scope on these sites that is in a collection, with that collection's name."""
+    found = find_in(store.db.coverages, "site", sites, ["collection"], {"collection": {"$type": "string"}})
+    return [(urls.Scope(coverage["_id"]), coverage["collection"]) for coverage in found]
+
+
 def due(store: Store, before: datetime | None) -> list[CoverageRecord]:
     """Those whose next round is by then, the longest overdue first; without a time, all that are not stopped."""
     match = {"next_round": {"$lte": before} if before else {"$type": "date"}}

@@ -8,6 +8,7 @@ from kuhcrawl.feeds import discovery, entries
 from kuhcrawl.moderation import children, explain, pins, results, sites
 from kuhcrawl.policy import coverage
 from kuhcrawl.policy.originals import best_first
+from kuhcrawl.search.filters import meets
 from kuhcrawl.search.index import indexer
 from tests.extract.page.making import html, prose
 from tests.feeds.samples import item, poll, rss
@@ -192,6 +193,24 @@ def test_each_collection_finds_and_counts_its_own_copy(store, engine, run_on):
     assert engine.search("lion", site="zoo.example")["facets"]["collection"] == {"Zoo 3.9": 1, "Zoo 3.11": 1}
     assert engine.search("lion", site=f"{ZOO}/3.9/lion")["facets"]["collection"] == {"Zoo 3.9": 1}
     assert engine.search("lion site:zoo.example/3.11")["facets"]["collection"] == {"Zoo 3.11": 1}
+
+
+@pytest.mark.parametrize(
+    ("site", "scope", "is_met"),
+    [
+        ("de", "zoo.de", True),
+        ("zoo.example", "www.zoo.example", True),
+        ("zoo.example", "kids.zoo.example/lions/", True),
+        ("kids.zoo.example", "zoo.example", True),
+        ("zoo.example/lions", "www.zoo.example", True),
+        ("zoo.example/lions/cubs.html", "zoo.example/lions/", True),
+        ("kids.zoo.example", "www.zoo.example", False),
+        ("zoo.example/tigers", "zoo.example/lions/", False),
+        ("no address", "zoo.example", False),
+    ],
+)
+def test_a_site_filter_meets_the_scopes_inside_and_around_it(site, scope, is_met):
+    assert meets(site, urls.Scope(scope)) == is_met
 
 
 def test_a_filter_by_age_or_category_finds_the_best_copy_that_passes_it(store, engine, run_on):

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 
-from kuhcrawl import urls
 from kuhcrawl.config import Config
 from kuhcrawl.model.search import Facets
 from kuhcrawl.search.conditions import OneOf, label
@@ -11,7 +10,6 @@ from kuhcrawl.search.engines.engine import MAX_FACET_VALUES
 from kuhcrawl.search.filters import FILTERS, OWN_FIELD, meets, own_filters
 from kuhcrawl.search.plan import Counts, Selected, Selection
 from kuhcrawl.search.request import Query
-from kuhcrawl.search.wording import Wording, names_sites
 from kuhcrawl.store import Store, coverages
 
 MAX_TREE_TOPICS = 1000  # So many topics of the editors' tree are counted one by one.
@@ -34,17 +32,13 @@ def shown(counts: Counts, query: Query, total: int, config: Config) -> Facets:
     return facets
 
 
-def drop_collections_outside(store: Store, counts: Counts, query: Query, wording: Wording) -> None:
+def drop_collections_outside(store: Store, counts: Counts, sites: list[str]) -> None:
     """A text counts for the collections of all its copies, but a search in a site finds only the copies there."""
-    typed = [piece.text for choice in wording.wanted if names_sites(choice) for piece in choice]
-    sites = [query.site] if query.site else typed
-    if not (sites and counts.get("collections")):
-        return
-    inside = set()
-    for coverage in coverages.listed(store):
-        if (name := coverage.get("collection")) and any(meets(site, urls.Scope(coverage["_id"])) for site in sites):
-            inside.add(label(name).lower())
-    counts["collections"] = Counter({name: n for name, n in counts["collections"].items() if name.lower() in inside})
+    counted, found_on = counts.get("collections"), counts.get("sites", Counter())
+    if sites and counted and len(found_on) < MAX_FACET_VALUES:  # Of a whole country, not all sites are named.
+        scopes = coverages.with_collections(store, found_on)
+        inside = {label(name).lower() for scope, name in scopes if any(meets(site, scope) for site in sites)}
+        counts["collections"] = Counter({name: count for name, count in counted.items() if name.lower() in inside})
 
 
 def all_topics(count: Callable[..., list[Selected]], tree: list[str]) -> dict[str, int]:
