@@ -27,7 +27,7 @@ from kuhcrawl.store.writing import find_in
 _PAGE_FIELDS = (
     "url", "site", "state", "title", "description", "text", "language", "author", "published", "keywords", "tags",
     "places", "first_seen", "format", "fields", "min_age", "reason", "restrictions", "sections",
-    "private", "canonical", "joined", "original", "moved_to", "limits", "copies", "links",
+    "private", "canonical", "joined", "original", "moved_to", "limits", "copies", "links", "cited",
 )  # fmt: skip
 _LINK_FIELDS = ("url", "site", "status", "found_on", "texts", "later_texts", "foreign_texts", "inlinks")
 

@@ -42,8 +42,9 @@ def _stems(rise: Rise) -> set[str]:
 
 
 def best_links(rises: list[Rise]) -> list[Trend]:
+    """The shortest spelling of an address has the fewest tracking parameters."""
     most_linked = sorted(rises, key=lambda rise: -rise.sites)[:KEPT]
-    return [_trend(rise, rise.posts[0].links[rise.term]) for rise in most_linked]
+    return [_trend(rise, min((post.links[rise.term] for post in rise.posts), key=len)) for rise in most_linked]
 
 
 def _trend(rise: Rise, text: str) -> Trend:

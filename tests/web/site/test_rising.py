@@ -7,6 +7,7 @@ from kuhcrawl.search import barred
 from kuhcrawl.search.audience import Audience
 from kuhcrawl.search.rising import trends
 from tests.feeds.samples import item, poll, rss
+from tests.web.conftest import add_pages
 
 STUDY = "http://lab.example/study"
 RELEASE = "The Quibble company is proud to present its newest kettle. " + "It boils water, as its makers say. " * 6
@@ -68,3 +69,12 @@ def test_an_undated_post_counts_once_its_feed_is_known_and_a_false_date_never(st
     for blog in BLOGS[3:6]:
         poll(store, f"{blog}/feed", rss(*(post(blog, n, "A zeppelin." * (n == 0), 1) for n in range(6))))
     assert rising(store) == {"xylophone": 3}
+
+
+def test_behind_a_teaser_the_links_of_the_pages_main_text_count_and_not_its_menu(store):
+    menu = '<nav><a href="http://friend.example/">A friend</a></nav>'
+    for n, blog in enumerate(BLOGS[:2]):
+        text = f'<p>On blog {n} we have read <a href="{STUDY}">a study</a>, and it was worth the time.</p>'
+        poll(store, f"{blog}/feed", rss(post(blog, "a", "Read more")))
+        add_pages(store, {f"{blog}/a": f"{menu}<article><h1>Post {n}</h1>{text}</article>"})
+    assert rising(store) == {STUDY: 2}
