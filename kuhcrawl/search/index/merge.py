@@ -113,7 +113,7 @@ def _describe(facts: Facts, ranked: _Ranked, vocabulary: Vocabulary) -> Descript
     topics = _all(listings, "topics") if listings else _all(crawled, "tags", "keywords")[:MAX_TAGS]
     description = _first(chosen, "description") or ranked.first("summary", "description") or ""
     places = [[*reversed(place["point"]["coordinates"]), place.get("name")] for place in ranked.first("places") or ()]
-    described = {
+    described: dict[Any, object] = {
         "id": identifier(facts.key),
         "key": None if facts.key == urls.key(url) else facts.key,
         "url": url,
