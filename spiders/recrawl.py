@@ -10,7 +10,8 @@ from kuhcrawl.catalogue import link_check
 from kuhcrawl.clock import now
 from kuhcrawl.crawl.spider import FrontierSpider
 from kuhcrawl.extract.feed import is_feed
-from kuhcrawl.feeds import discovery
+from kuhcrawl.feeds import discovery, polls
+from kuhcrawl.feeds.triage import entry_pages
 from kuhcrawl.ingest import pages as ingest_pages
 from kuhcrawl.ingest import rounds, sitemaps
 from kuhcrawl.ingest.holdings import Holdings
@@ -21,7 +22,7 @@ from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.model.pages import SHOWN, PageRecord
 from kuhcrawl.policy import coverage as policy
 from kuhcrawl.policy import revisit
-from kuhcrawl.store import coverages, listings, revisits, sites
+from kuhcrawl.store import coverages, covered, feeds, listings, revisits, sites
 from kuhcrawl.visit import Task, Visit
 
 BATCH = 1000
@@ -93,9 +94,25 @@ class RecrawlSpider(FrontierSpider):
         for visit in visits:
             if visit.task.kind == "sitemap":
                 tasks += sitemaps.Reading(self.store, self.worker.rulebook, visit).tasks()
-        added = [visit for visit in read if visit.task.seed and "site" in visit.task.data and visit.ok]
-        discovery.add(self.store, [FeedLink(visit.url) for visit in added if not visit.page and is_feed(visit.body)])
+        for visit in visits:
+            if visit.task.seed and "site" in visit.task.data and visit.ok and not visit.page and is_feed(visit.body):
+                tasks += self._follow_feed(visit)
         return [task for task in tasks if not self.worker.rulebook.refusal(task.url, patterns=task.kind == "page")]
+
+    def _follow_feed(self, visit: Visit) -> list[Task]:
+        """An added address has turned out to be a feed. This answer is its first poll, and names pages to fetch."""
+        key = polls.asked_key(visit)
+        owner, known = coverages.around(self.store, [key]).owner(key), feeds.find(self.store, [key]).get(key, {})
+        is_left_off = known.get("state") == "removed" and not self.arguments["batch"]
+        if not owner or owner.get("from_run") or is_left_off or covered.listed_in(self.store, key):
+            return []  # A feed that lists pages of the coverage serves as its sitemap.
+        folders = ((owner["collection"],),) if owner["collection"] else ()
+        is_new = discovery.add(self.store, [FeedLink(visit.task.origin or visit.url, folders=folders)])
+        if not is_new and known.get("polled_at"):
+            return []
+        visit.task.data["poll"] = self.run_id
+        named = {url: visit.url for url, _ in polls.record(self.store, [visit]).pages}
+        return [Task(url) for url in entry_pages(self.store, self.worker.logins, named)]
 
     def _due_coverages(self) -> list[CoverageRecord]:
         if self.arguments["batch"]:

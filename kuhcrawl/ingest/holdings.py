@@ -8,11 +8,12 @@ from itertools import islice
 from kuhcrawl import urls
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.model.coverages import CoverageRecord, Problem, Survey
+from kuhcrawl.model.feeds import FeedRecord
 from kuhcrawl.model.links import LinkRecord
 from kuhcrawl.model.pages import SHOWN, PageState
 from kuhcrawl.policy import coverage as policy
 from kuhcrawl.policy import traps
-from kuhcrawl.store import Store, coverages, covered, feeds, links, pages, sites
+from kuhcrawl.store import Store, coverages, covered, entries, feeds, links, pages, sites
 from kuhcrawl.urls import rules, scopes
 
 MAX_WAITING = 100_000  # A step of a round chooses from so many links, and no more are counted.
@@ -41,9 +42,21 @@ class Holdings:
         found = covered.pages(self._store, self._coverage, ["state"])
         return {page["_id"]: page["state"] for page in found if self.owns(page["_id"])}
 
+    @cached_property
+    def feeds(self) -> list[FeedRecord]:
+        """The followed feeds that were added as its address. Their entries are its results, wherever they lie."""
+        given = {*(end["_id"] for end in self.ends.values()), *map(urls.key, self._coverage["sitemaps"])}
+        found = feeds.find(self._store, given - self.states.keys()).values()
+        return list({feed["_id"]: feed for feed in found if feed.get("subscribed")}.values())
+
+    @cached_property
+    def entries(self) -> set[str]:
+        """The keys of the entries of those feeds."""
+        return {key for feed in self.feeds for key in entries.keys_of_feed(self._store, feed)}
+
     @property
     def shown(self) -> int:
-        return sum(state in SHOWN for state in self.states.values())
+        return sum(state in SHOWN for state in self.states.values()) + len(self.entries - self.states.keys())
 
     @property
     def threshold(self) -> int | None:
@@ -121,13 +134,22 @@ class Holdings:
         for answer in covered.kept_answers(self._store, self._coverage):
             if self.owns(answer["_id"]):
                 return Problem(code="out_of_order", url=answer["url"], reason=answer["reason"])
-        if problem := self._problem_of_seeds():
+        if problem := self._problem_of_feed(self.feeds[0]) if self.feeds else self._problem_of_seeds():
             return problem
         if self.waiting and not self.room:
             return Problem(code="threshold")
         if self.states and not self.shown:
             return Problem(code="no_pages", url=[*self._coverage["seeds"], *self._coverage["sitemaps"]][0])
         return None
+
+    def _problem_of_feed(self, feed: FeedRecord) -> Problem | None:
+        """The approval of a feed's address does not reach the posts, which lie elsewhere on its site."""
+        if reason := feed.get("error"):
+            return Problem(code="seed", url=feed["url"], reason=reason)
+        is_admitted = self._store.config.admission != "approved" or any(
+            self._rulebook.at(f"http://{key}").get("approved") for key in self.entries
+        )
+        return None if is_admitted else Problem(code="feed", url=f"{urls.origin(feed['url'])}/")
 
     def _problem_of_seeds(self) -> Problem | None:
         """None if any seed is in order."""
@@ -144,10 +166,11 @@ class Holdings:
             if not urls.Scope(self._name).holds(end["_id"]):
                 is_covered = coverages.reaching(self._store, [end["url"]])
                 yield Problem(code="moved" if is_covered else "redirect", url=end["url"])
-            elif end["_id"] not in self.states and not reason and feeds.get(self._store, end["_id"]):
-                yield Problem(code="feed", url=f"{urls.origin(url)}/")
             else:
                 yield Problem(code="seed", url=url, reason=reason) if reason else None
         for url in self._coverage["sitemaps"]:
             record = coverages.get_sitemaps(self._store, [urls.key(url)]).get(urls.key(url))
-            yield Problem(code="seed", url=url, reason=record["error"]) if record and record["error"] else None
+            if record and record["error"]:
+                yield Problem(code="seed", url=url, reason=record["error"])
+            elif self.states:  # One that has brought no page does not make up for a seed that fails.
+                yield None

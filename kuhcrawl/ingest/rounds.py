@@ -168,7 +168,8 @@ class Round:
         fields = CoverageRecord(survey=survey)
         if self._round["is_whole"]:
             started_at = self._round["started_at"]
-            is_new = not self._holdings.states and not self._rulebook.site(self._name).get("blocked")
+            is_blocked = self._rulebook.site(self._name).get("blocked")
+            is_new = not (self._holdings.states or self._holdings.feeds or is_blocked)
             fields["last_round"] = started_at
             fields["last_result"] = self._result()
             fields["next_round"] = policy.next_round(self._coverage, started_at, has_pages=not is_new)

@@ -15,6 +15,7 @@ from kuhcrawl.net.addresses import HostsFile
 from kuhcrawl.policy.coverage import Coverages
 from kuhcrawl.search.index import indexer
 from kuhcrawl.store import Store, changes, coverages, covered, deletion, sites
+from kuhcrawl.store import pages as stored_pages
 
 
 @dataclass
@@ -34,11 +35,13 @@ def prepare(store: Store, name: str) -> Removal:
     others = Coverages(wider, store.config)
     found = covered.pages(store, coverage, ["url"])
     keys = [page["_id"] for page in found if holdings.owns(page["_id"]) and not others.reaching(page["url"])]
+    of_posts = coverages.around(store, holdings.entries)
+    keys += [key for key in stored_pages.find(store, holdings.entries, ["state"]) if not of_posts.owner(key)]
     doomed = set(keys) - deletion.listed(store, keys)
     stays = holdings.states.keys() - doomed
     known = [] if others.owner(name) else covered.link_keys(store, coverage)
     links = doomed.union(key for key in known if holdings.owns(key) and key not in stays)
-    announced = deletion.announced_feeds(store, coverage["site"], doomed)
+    announced = [*holdings.feeds, *deletion.announced_feeds(store, coverage["site"], doomed)]
     feeds = [feed for feed in announced if doomed.issuperset(map(urls.key, feed["found_on"]))]
     return Removal(coverage, sorted(doomed), sorted(links), feeds)
 

@@ -28,7 +28,7 @@ _INTERVAL = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(w(?:eeks?)?|d(?:ays?)?|h(?:ours?)
 PROBLEMS: dict[ProblemCode, str] = {
     "blocked": "It is blocked, so nothing is fetched. `kuhcrawl site unblock {scope}` lifts that.",
     "seed": "{url} could not be read: {why}. It is tried again.",
-    "feed": "It is a feed, whose entries come with its polls. `kuhcrawl site add {url}` takes in its whole site.",
+    "feed": "It is a feed, whose entries are not shown until their site is approved. Run `kuhcrawl site add {url}`.",
     "redirect": "Its address redirects to {url}, which is outside. `kuhcrawl site add {url}` adds that.",
     "moved": "It has moved to {url}, which is covered in its place. `kuhcrawl site add {url}` also approves that.",
     "out_of_order": "Its stored pages are kept, although {url} answers with something else: {why}.",

@@ -163,3 +163,21 @@ def test_folders_that_share_a_sitemap_each_get_their_pages(web, cli, store):
     site["/map.txt"] = "\n".join(site.url(f"/{folder}/listed") for folder in "abc")
     cli("site", "add", site.url("/a/"), site.url("/b/"))
     assert (live(store), site.fetched.count("/map.txt")) == ({"a/", "a/listed", "b/", "b/listed"}, 1)
+
+
+def test_a_feed_that_is_added_as_a_site_brings_its_entries_and_takes_them_along(web, cli, store):
+    site = web.site("blog.example", {"/p1": page("One"), "/p2": page("Two")})
+    site["/feed"], site["/feeds/all.rss"] = rss(site.url("/p1")), rss(site.url("/p2"))
+    site["/maps/sitemap.xml"] = site.url("/p1")
+    cli("site", "add", *map(site.url, ("/feed", "/feeds/all.rss", "/maps/sitemap.xml")), "--collection", "Blogs")
+
+    shown = {name.partition("/")[2]: (each["pages"], bool(each["problem"])) for name, each in listed(cli).items()}
+    assert shown == {"feed/": (1, False), "feeds/": (1, False), "maps/": (0, True)}
+    assert (live(store), search(store, Query(collection="Blogs"))["total"]) == ({"p1", "p2"}, 2)
+
+    cli("site", "remove", site.url("/feed"), "--yes")
+    assert (live(store), store.db.feeds.distinct("url")) == ({"p2"}, [site.url("/feeds/all.rss")])
+    assert search(store, Query(site="blog.example"))["total"] == 1
+
+    unapproved = cli("site", "add", site.url("/feed"), env={"KUHCRAWL_ADMISSION": "approved"})
+    assert "not shown until their site is approved" in unapproved.stdout
