@@ -18,7 +18,8 @@ NAME_RARITY = 50  # A name of several words is taken to be a third as common as 
 CAPITALISES_NOUNS = ("de",)
 _WORD = r"[^\W_]+(?:-[^\W_]+)*"
 _RUN = re.compile(rf"{_WORD}(?: {_WORD})*")  # Words with nothing but a space between them.
-_ADDRESS = re.compile(r"\S+(?:://|@)\S+")
+# An address, the end of a host name, and a contraction, whose halves would pass for rare words.
+_NO_WORDS = re.compile(r"(?<!\S)[^\s:@]*(?:://|@)\S+|(?<=\w)\.[a-z]{2,}\b|\b\w+n['’]t\b|['’](?:ll|re|ve)\b")
 
 
 def terms_of(post: Post) -> frozenset[str]:
@@ -58,7 +59,7 @@ def _spellings(post: Post) -> set[str]:
     stop_words = words.stop_words(post.language)
     tags = (re.findall(_WORD, words.normal(tag)) for tag in post.tags)
     found = {" ".join(tag) for tag in tags if 0 < len(tag) <= LONGEST_TAG}
-    for run in _RUN.findall(_ADDRESS.sub("\n", words.normal(f"{post.title}\n{post.text}"))):
+    for run in _RUN.findall(_NO_WORDS.sub("\n", words.normal(f"{post.title}\n{post.text}"))):
         parts = run.split()
         found.update(parts, _names(parts, stop_words))
     telling = (spelling for spelling in found if SHORTEST_WORD <= len(spelling) <= words.LONGEST_WORD)

@@ -13,6 +13,7 @@ from kuhcrawl.model.trends import Post
 
 LEAST_RISE = 3  # So many times the expected number of sites.
 UNSEEN_POSTS = 0.3  # What has never been seen is taken to be in so many of all posts that were read.
+JARGON_FACTOR = 5  # Where no earlier posts tell, a word may be so much commoner in posts than in its language.
 HABIT_POSTS = 5  # A site needs so many posts to show a habit,
 HABIT_SHARE = 0.8  # which is what this share of them has: a signature, a blogroll, a default tag.
 
@@ -87,7 +88,8 @@ class Tally:
     def _expected_sites(self, term: str, language: str) -> float:
         """A feed that is new has few earlier posts, so the language's own frequencies set a floor."""
         recent, earlier = self._recent_posts[language], self._earlier_posts[language]
-        by_language = 1 - exp(-self._kind.frequency(term, language) * self._recent_words[language] / recent)
+        frequency = self._kind.frequency(term, language) * JARGON_FACTOR ** (recent / (recent + earlier))
+        by_language = 1 - exp(-frequency * self._recent_words[language] / recent)
         by_history = self._earlier_uses[term, language] / (earlier or 1) + UNSEEN_POSTS / (earlier + recent)
         share = min(1.0, max(by_language, by_history))
         return sum(sites * (1 - (1 - share) ** size) for size, sites in self._sites_by_size[language].items())

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from kuhcrawl.daemon import timetable
 from kuhcrawl.moderation import sites
 from kuhcrawl.search import barred
 from kuhcrawl.search.audience import Audience
@@ -24,7 +25,7 @@ def blogs(store):
     for n, blog in enumerate(BLOGS):
         roll = '<a href="http://friend.example/">a friend</a>' * (n < 4)
         items = [post(blog, f"old{day}", f"The garden on day {day}. {roll}", 24 * day) for day in range(4, 10)]
-        items += [post(blog, "usual", f"The garden today, on Monday, with people. {roll}")]
+        items += [post(blog, "usual", f"The garden isn't open today, on Monday, to people. {roll}")]
         items += [post(blog, "archive", "The old zeppelin.", 24 * 400), post(blog, "undated", "A xylophone.", None)]
         items += [post(blog, "release", f"{RELEASE} Seen on blog {n}.")]
         if n < 5:
@@ -48,6 +49,7 @@ def test_only_what_many_sites_newly_mention_rises(store, blogs, cli, open_site):
     assert (rising(store, lang="en"), rising(store, lang="de")) == (found, {})
     site = open_site()
     assert json.loads(cli("trending", "--json").stdout) == site.get("/api/trending").json()
+    assert "    5  Greta Thunberg" in cli(*timetable.parse("* * * * * trending").command).stdout
     assert site.get("/api/trending?days=0").status_code == 400
 
 
