@@ -63,6 +63,8 @@ class Speller:
         for word, most_cost in self._unknown()[:MAX_CORRECTIONS]:
             is_nowhere = most_cost == math.inf
             real_in = [name for name in self._languages if dictionary.rarity(word, name) < dictionary.UNKNOWN]
+            if real_in and self.wording.is_question:  # Nearly every question has such a word, and by ear is cheap.
+                most_cost = min(most_cost, 2 * EDIT)
             best = self._best(word, real_in or self._languages, most_cost)
             if best and (self._real_word_gives_way(word, best) if real_in else self._is_slip(word, best)):
                 searched[word] = best.word

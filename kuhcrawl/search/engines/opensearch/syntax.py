@@ -33,7 +33,7 @@ def ranked(plan: Plan, limit: int) -> Json:
 
 
 def selecting(selection: Selection) -> Json:
-    query: Json = {"filter": [_clause(condition) for condition in selection.conditions] or {"match_all": {}}}
+    query: Json = {"filter": [_clause(condition) for condition in selection.conditions] or [{"match_all": {}}]}
     order = list(selection.sort)
     if spelt := selection.spelt:
         *whole, last = spelt.words
@@ -41,10 +41,10 @@ def selecting(selection: Selection) -> Json:
         if spelt.last == "begun":
             required.append(_any({"prefix": {field: last}} for field in spelt.fields))
             query["should"] = {"prefix": {"typed.first": spelt.words[0]}}
-        else:  # The fewest typos come first.
-            required.append(_misspelt(last, spelt.fields, "AUTO:4,7"))
-            query["should"] = [{"constant_score": {"filter": _misspelt(last, spelt.fields, edits)}} for edits in "01"]
-        query["must"] = {"constant_score": {"filter": {"bool": {"filter": required}}}}
+        else:
+            query["should"] = [_misspelt(last, field) for field in spelt.fields]
+            query["minimum_should_match"] = 1
+        query["filter"] = [*query["filter"], *required]
         order.append("_score")
     body: Json = {"size": selection.limit, "track_total_hits": True, "query": {"bool": query}}
     if selection.limit:
@@ -83,8 +83,9 @@ def _scored_variant(variant: Variant) -> Json:
     return {"bool": {"must": each, "boost": variant.factor / len(each)}}
 
 
-def _misspelt(word: str, fields: Iterable[str], edits: str) -> Json:
-    return _any({"fuzzy": {field: {"value": word, "fuzziness": edits}}} for field in fields)
+def _misspelt(word: str, field: str) -> Json:
+    """The fewer typos, the higher the score. Two are forgiven early, since one may be another ending."""
+    return {"fuzzy": {field: {"value": word, "fuzziness": "AUTO:4,6", "rewrite": "top_terms_boost_10"}}}
 
 
 def _any(clauses: Iterable[Json]) -> Json:
