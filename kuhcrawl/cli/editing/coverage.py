@@ -61,7 +61,8 @@ def add(addresses: tuple[str, ...], file: Path | None, render: bool, as_json: bo
         show(to_json(found))
     else:
         _show_each([site for site in found if site["problem"] or len(found) <= MOST_SHOWN])
-        show(f"{sum(site['pages'] for site in found):,} pages are searchable. `kuhcrawl up` keeps them fresh.")
+        if total := sum(site["pages"] for site in found):
+            show(f"Searchable pages: {total:,}. `kuhcrawl up` keeps them fresh.")
     if any(site["run"] for site in found):
         say("The round is not finished. The same command, or the next recrawl, goes on with it.")
     elif not any(site["pages"] or _has_moved(site) for site in found):
