@@ -93,7 +93,7 @@ class RecrawlSpider(FrontierSpider):
         tasks = list(self._relinked(read))
         for visit in visits:
             if visit.task.kind == "sitemap":
-                tasks += sitemaps.Reading(self.store, self.worker.rulebook, visit).tasks()
+                tasks += sitemaps.FetchedList(self.store, self.worker.rulebook, visit).tasks()
         for visit in visits:
             if visit.task.seed and "site" in visit.task.data and visit.ok and not visit.page and is_feed(visit.body):
                 tasks += self._follow_feed(visit)

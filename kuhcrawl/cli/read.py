@@ -38,9 +38,9 @@ def mcp_command() -> None:
     The assistant starts this command itself. Example of its settings:
       {"mcpServers": {"kuhcrawl": {"command": "kuhcrawl", "args": ["mcp"]}}}
     """
-    from kuhcrawl.reading.mcp_server import Client, create_server
+    from kuhcrawl.reading.mcp_server import Assistant, create_server
     from kuhcrawl.search.index import indexer
 
     store = connect()
     indexer.prepare(store)
-    create_server(store.config.site_name, lambda request: Client(store, signed_in=True)).run("stdio")
+    create_server(store.config.site_name, lambda request: Assistant(store, signed_in=True)).run("stdio")

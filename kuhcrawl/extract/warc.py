@@ -35,7 +35,7 @@ _DAMAGED = Record({}, problem="damaged")
 
 def read_records(file: BinaryIO, max_bytes: int) -> Iterator[Record]:
     """The records of a file that is plain, gzipped record by record, or gzipped as a whole. One is held at a time."""
-    source = _Source(file)
+    source = _Unpacked(file)
     was_damaged = False
     while True:
         has_skipped = source.skip_to_record()
@@ -48,7 +48,7 @@ def read_records(file: BinaryIO, max_bytes: int) -> Iterator[Record]:
         yield record
 
 
-def _next_record(source: "_Source", max_bytes: int) -> Record:
+def _next_record(source: "_Unpacked", max_bytes: int) -> Record:
     """Of a damaged record only the start is used up, since its length may be wrong and reach into the next ones."""
     source.fill(_MAX_HEAD_BYTES)
     head_end = _EMPTY_LINE.search(source.buffer, 0, _MAX_HEAD_BYTES)
@@ -76,7 +76,7 @@ def _has_digest(block: bytes, digest: str) -> bool:
     return name != "SHA1" or len(value) != 32 or b32encode(sha1(block).digest()).decode() == value
 
 
-class _Source:
+class _Unpacked:
     """The unpacked bytes of a file, with those that have been read but not used up in `buffer`."""
 
     def __init__(self, file: BinaryIO) -> None:

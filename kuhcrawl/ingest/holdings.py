@@ -7,7 +7,7 @@ from itertools import islice
 
 from kuhcrawl import urls
 from kuhcrawl.frontier.rulebook import Rulebook
-from kuhcrawl.model.coverages import CoverageRecord, Problem, Survey
+from kuhcrawl.model.coverages import CoverageProblem, CoverageRecord, Survey
 from kuhcrawl.model.feeds import FeedRecord
 from kuhcrawl.model.links import LinkRecord
 from kuhcrawl.model.pages import SHOWN, PageState
@@ -128,30 +128,30 @@ class Holdings:
     def survey(self) -> Survey:
         return Survey(pages=self.shown, waiting=len(self.waiting), problem=self._problem())
 
-    def _problem(self) -> Problem | None:
+    def _problem(self) -> CoverageProblem | None:
         if self._rulebook.site(self._name).get("blocked"):
-            return Problem(code="blocked")
+            return CoverageProblem(code="blocked")
         for answer in covered.kept_answers(self._store, self._coverage):
             if self.owns(answer["_id"]):
-                return Problem(code="out_of_order", url=answer["url"], reason=answer["reason"])
+                return CoverageProblem(code="out_of_order", url=answer["url"], reason=answer["reason"])
         if problem := self._problem_of_feed(self.feeds[0]) if self.feeds else self._problem_of_seeds():
             return problem
         if self.waiting and not self.room:
-            return Problem(code="threshold")
+            return CoverageProblem(code="threshold")
         if self.states and not self.shown:
-            return Problem(code="no_pages", url=[*self._coverage["seeds"], *self._coverage["sitemaps"]][0])
+            return CoverageProblem(code="no_pages", url=[*self._coverage["seeds"], *self._coverage["sitemaps"]][0])
         return None
 
-    def _problem_of_feed(self, feed: FeedRecord) -> Problem | None:
+    def _problem_of_feed(self, feed: FeedRecord) -> CoverageProblem | None:
         """The approval of a feed's address does not reach the posts, which lie elsewhere on its site."""
         if reason := feed.get("error"):
-            return Problem(code="seed", url=feed["url"], reason=reason)
+            return CoverageProblem(code="seed", url=feed["url"], reason=reason)
         is_admitted = self._store.config.admission != "approved" or any(
             self._rulebook.at(f"http://{key}").get("approved") for key in self.entries
         )
-        return None if is_admitted else Problem(code="feed", url=f"{urls.origin(feed['url'])}/")
+        return None if is_admitted else CoverageProblem(code="feed", url=f"{urls.origin(feed['url'])}/")
 
-    def _problem_of_seeds(self) -> Problem | None:
+    def _problem_of_seeds(self) -> CoverageProblem | None:
         """None if any seed is in order."""
         first = None
         for problem in self._seed_problems():
@@ -160,17 +160,17 @@ class Holdings:
             first = first or problem
         return first
 
-    def _seed_problems(self) -> Iterator[Problem | None]:
+    def _seed_problems(self) -> Iterator[CoverageProblem | None]:
         for url, end in self.ends.items():
             reason = end.get("reason") or (f"http_{end['status']}" if end.get("status", 0) >= 400 else None)
             if not urls.Scope(self._name).holds(end["_id"]):
                 is_covered = coverages.reaching(self._store, [end["url"]])
-                yield Problem(code="moved" if is_covered else "redirect", url=end["url"])
+                yield CoverageProblem(code="moved" if is_covered else "redirect", url=end["url"])
             else:
-                yield Problem(code="seed", url=url, reason=reason) if reason else None
+                yield CoverageProblem(code="seed", url=url, reason=reason) if reason else None
         for url in self._coverage["sitemaps"]:
             record = coverages.get_sitemaps(self._store, [urls.key(url)]).get(urls.key(url))
             if record and record["error"]:
-                yield Problem(code="seed", url=url, reason=record["error"])
+                yield CoverageProblem(code="seed", url=url, reason=record["error"])
             elif self.states:  # One that has brought no page does not make up for a seed that fails.
                 yield None

@@ -78,7 +78,7 @@ def worth_asking(store: Store, rulebook: Rulebook, tasks: list[Task]) -> Iterato
         yield task
 
 
-class Reading:
+class FetchedList:
     """One sitemap or feed that a round has fetched. It serves all coverages of the site, since they may share it."""
 
     def __init__(self, store: Store, rulebook: Rulebook, visit: Visit) -> None:

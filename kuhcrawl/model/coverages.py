@@ -8,7 +8,7 @@ ProblemCode = Literal["blocked", "seed", "feed", "redirect", "moved", "out_of_or
 MAX_COLLECTION_CHARS = 60
 
 
-class Problem(TypedDict):
+class CoverageProblem(TypedDict):
     """What keeps a coverage from being complete and fresh. `policy.coverage` has the sentence for each code."""
 
     code: ProblemCode
@@ -35,7 +35,7 @@ class Survey(TypedDict):
 
     pages: int  # Those that searches can find, with their duplicates.
     waiting: int  # Known addresses that it reaches, and that were not fetched yet.
-    problem: Problem | None
+    problem: CoverageProblem | None
 
 
 class CoverageRecord(TypedDict, total=False):

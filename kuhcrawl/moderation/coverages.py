@@ -15,7 +15,7 @@ from kuhcrawl.frontier.logins import Logins
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.ingest import pages
 from kuhcrawl.ingest.holdings import Holdings
-from kuhcrawl.model.coverages import MAX_COLLECTION_CHARS, CoverageRecord, Problem, RoundResult
+from kuhcrawl.model.coverages import MAX_COLLECTION_CHARS, CoverageProblem, CoverageRecord, RoundResult
 from kuhcrawl.model.moderation import Change
 from kuhcrawl.moderation import sites
 from kuhcrawl.net.addresses import HostsFile
@@ -34,7 +34,7 @@ class Added:
     skipped: list[EditorError]
 
 
-class Listed(TypedDict):
+class CoverageRow(TypedDict):
     """A coverage as `site list` and the console show it."""
 
     scope: str
@@ -51,7 +51,7 @@ class Listed(TypedDict):
     next_round: datetime | None  # None while it is stopped.
     run: str | None  # The run that has a round of it open.
     problem: str | None
-    problem_details: Problem | None
+    problem_details: CoverageProblem | None
 
 
 def add(store: Store, addresses: Sequence[str], settings: CoverageRecord, *, trust: bool = True) -> Added:
@@ -145,12 +145,12 @@ def get(store: Store, name: str) -> CoverageRecord:
     raise EditorError("%(scope)s is not one of your sites.", "`kuhcrawl site list` shows them.", scope=name)
 
 
-def listed(store: Store, found: Iterable[CoverageRecord]) -> list[Listed]:
+def listed(store: Store, found: Iterable[CoverageRecord]) -> list[CoverageRow]:
     rulebook = _rulebook(store)
     return [_listed(Holdings(store, rulebook, coverage), coverage) for coverage in found]
 
 
-def _listed(holdings: Holdings, coverage: CoverageRecord) -> Listed:
+def _listed(holdings: Holdings, coverage: CoverageRecord) -> CoverageRow:
     survey = coverage["survey"] if "survey" in coverage and "round" not in coverage else holdings.survey()
     problem, sentence = survey["problem"], None
     if problem:
@@ -163,7 +163,7 @@ def _listed(holdings: Holdings, coverage: CoverageRecord) -> Listed:
             waiting=survey["waiting"],
             enough=policy.enough(holdings.threshold or 0, survey["waiting"]),
         )
-    return Listed(
+    return CoverageRow(
         scope=coverage["_id"],
         seeds=coverage["seeds"] + coverage["sitemaps"],
         collection=coverage["collection"],

@@ -15,7 +15,7 @@ from kuhcrawl.policy import reasons
 from kuhcrawl.store import Store, feeds
 
 
-class Listed(TypedDict):
+class FeedRow(TypedDict):
     """A feed as `feeds list` and the console show it."""
 
     url: str
@@ -55,9 +55,9 @@ def remove(store: Store, address: str) -> Change:
     return Change("feed_removed", feed["url"])
 
 
-def describe(feed: FeedRecord) -> Listed:
+def describe(feed: FeedRecord) -> FeedRow:
     error = feed.get("error")
-    return Listed(
+    return FeedRow(
         url=feed["url"],
         title=feed["title"],
         state=feed["state"],

@@ -36,7 +36,7 @@ class Found(TypedDict):
     next: str
 
 
-class Part(TypedDict):
+class Excerpt(TypedDict):
     url: str
     title: str
     fetched_at: str
@@ -65,7 +65,7 @@ def search(store: Store, audience: Audience, query: Query) -> Found:
     return Found(total=answer["total"], hits=hits, next=" ".join(_advice(answer, query)))
 
 
-def part_of(page: texts.PageText, number: int, size: int) -> Part:
+def part_of(page: texts.PageText, number: int, size: int) -> Excerpt:
     parts = split(page["markdown"], size)
     if number > len(parts):
         raise BadInput(
@@ -78,7 +78,7 @@ def part_of(page: texts.PageText, number: int, size: int) -> Part:
         advice = f"The text goes on. Call `read` with the same url and size, and part={number + 1}."
     if is_long_page and len(page["sections"]) > MAX_SECTIONS:
         advice += f" Only {MAX_SECTIONS} of its {len(page['sections'])} sections are listed. `search` finds the others."
-    return Part(
+    return Excerpt(
         url=page["url"],
         title=page["title"],
         fetched_at=page["fetched_at"].isoformat(timespec="seconds"),

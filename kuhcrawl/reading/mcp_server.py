@@ -32,7 +32,7 @@ _NEEDS_TOKEN = (
 
 
 @dataclass(frozen=True)
-class Client:
+class Assistant:
     store: Store
     signed_in: bool
 
@@ -41,14 +41,14 @@ class Client:
         return Audience.of(self.store.config, self.signed_in)
 
 
-def create_server(title: str, client_of: Callable[[Any], Client]) -> MCPServer:
+def create_server(title: str, client_of: Callable[[Any], Assistant]) -> MCPServer:
     """`client_of` is given the HTTP request of each call, which is None on standard input."""
     server = MCPServer(
         "kuhcrawl", title, instructions=_INSTRUCTIONS, version=__version__, log_level=None, subscriptions=False
     )
 
     @contextmanager
-    def calling(context: Context) -> Iterator[Client]:
+    def calling(context: Context) -> Iterator[Assistant]:
         with _errors_for_a_model(), reaching_mongo():
             yield client_of(context.request_context.request)
 
@@ -83,7 +83,7 @@ def create_server(title: str, client_of: Callable[[Any], Client]) -> MCPServer:
         url: Annotated[str, Field(description="A url from `search` or from a link. With #anchor, only that section.")],
         part: Annotated[int, Field(description="Which part of a long text.", ge=1)] = 1,
         size: Annotated[int, Field(description="The most characters in a part.", ge=200, le=200_000)] = 12_000,
-    ) -> answers.Part:
+    ) -> answers.Excerpt:
         """Read a stored page, or one section of it, as Markdown. Nothing is fetched from the web.
 
         A long text comes in parts of at most `size` characters (12,000 unless given). The first part lists the

@@ -11,13 +11,13 @@ from kuhcrawl.search import children, standing
 from kuhcrawl.search.audience import Audience
 from kuhcrawl.store import Store, facts, sites
 from kuhcrawl.store import feeds as stored_feeds
-from kuhcrawl.store.feeds import Selection
+from kuhcrawl.store.feeds import FeedSelection
 
 FIRST_BATCH = 4
 LARGEST_BATCH = 256
 
 
-def feeds(store: Store, audience: Audience, selection: Selection, after: str = "") -> Iterator[FeedRecord]:
+def feeds(store: Store, audience: Audience, selection: FeedSelection, after: str = "") -> Iterator[FeedRecord]:
     """Those of the selected feeds that the audience may see."""
     audience, listed = audience.for_unreviewed(), children.word_filter(store)
     candidates = iter(stored_feeds.directory(store, _worth_judging(store, audience, selection), after))
@@ -31,7 +31,7 @@ def feeds(store: Store, audience: Audience, selection: Selection, after: str = "
 
 def languages(store: Store, audience: Audience, categories: list[str]) -> list[str]:
     """The languages in which the audience finds a feed."""
-    selection = Selection(None, list(audience.languages) or None, categories)
+    selection = FeedSelection(None, list(audience.languages) or None, categories)
     selection = _worth_judging(store, audience.for_unreviewed(), selection)
     found = stored_feeds.directory_languages(store, selection)
     return [language for language in found if any(feeds(store, audience, replace(selection, languages=[language])))]
@@ -47,7 +47,7 @@ def profiles(store: Store, audience: Audience, site: str) -> list[ProfileRecord]
     return [profile for profile in named if not judged[urls.key(profile["url"])].is_banned]
 
 
-def _worth_judging(store: Store, audience: Audience, selection: Selection) -> Selection:
+def _worth_judging(store: Store, audience: Audience, selection: FeedSelection) -> FeedSelection:
     """A curated engine need not go through a million feeds to find those of its few sites."""
     if audience.approved_only and selection.sites is None:
         return replace(selection, sites=stored_feeds.approved_sites(store))

@@ -15,7 +15,7 @@ from kuhcrawl.search.conditions import values_of
 from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.index.merge import identifier, merge
 from kuhcrawl.search.plan import Match, Plan, Results, added, count_values
-from kuhcrawl.search.planning import Planner
+from kuhcrawl.search.planning import QueryPlanner
 from kuhcrawl.search.searcher import USUAL_LANGUAGES, Searcher
 from kuhcrawl.search.sieve import Sieve
 from kuhcrawl.search.text import stems, words
@@ -82,7 +82,7 @@ def put_first(
         document = pinned_document(searcher.store, pin, lang)
         if not document:
             continue
-        exclusions = Planner(wording, expansions(searcher.store), [document["analyser"]]).exclusions()
+        exclusions = QueryPlanner(wording, expansions(searcher.store), [document["analyser"]]).exclusions()
         if not sieve.sift([document], [*searcher.conditions, *exclusions]):
             continue
         # It takes the place of whichever copy of its text was found.

@@ -11,7 +11,7 @@ from kuhcrawl.search import request
 from kuhcrawl.search.conditions import Has
 from kuhcrawl.search.index.merge import identifier
 from kuhcrawl.search.plan import Plan, Selection
-from kuhcrawl.search.planning import Planner
+from kuhcrawl.search.planning import QueryPlanner
 from kuhcrawl.search.request import Query
 from kuhcrawl.search.searcher import Searcher
 from kuhcrawl.search.text import terms
@@ -34,7 +34,7 @@ def all_keys(store: Store, query: Query) -> Iterator[str]:
     (everything,) = searcher.select([Selection(facets=("analyser",))])
     if not everything.total:
         return
-    plan = Planner(wording, expansions(store), sorted(everything.facets["analyser"])).plan(wording.words)
+    plan = QueryPlanner(wording, expansions(store), sorted(everything.facets["analyser"])).plan(wording.words)
 
     (likely,) = searcher.select([Selection(plan.matching, limit=MAX_LISTED, retrieve=("id", "key", "url"))])
     candidates = map(_key, likely.documents) if likely.total <= MAX_LISTED else facts.all_keys(store)

@@ -30,7 +30,7 @@ Analysed = TypeVar("Analysed", bound=Hashable)
 
 
 @dataclass(frozen=True)
-class Planner:
+class QueryPlanner:
     wording: Wording
     vocabulary: Expansions
     languages: Sequence[str]  # Those in which there may be documents.

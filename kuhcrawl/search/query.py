@@ -16,7 +16,7 @@ from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.filters import language_code
 from kuhcrawl.search.index.merge import identifier
 from kuhcrawl.search.plan import Match, Plan, Results
-from kuhcrawl.search.planning import Planner
+from kuhcrawl.search.planning import QueryPlanner
 from kuhcrawl.search.request import MAX_RESULTS, Query
 from kuhcrawl.search.results import facets, related, reranking, timeline, why
 from kuhcrawl.search.results.hits import hits_of
@@ -166,7 +166,7 @@ def _find(searcher: Searcher, query: Query, wording: Wording, filters: tuple[Con
 def _plan(
     searcher: Searcher, query: Query, wording: Wording, searched: Sequence[str], filters: tuple[Condition, ...]
 ) -> Plan:
-    plan = Planner(wording, expansions(searcher.store), searcher.languages).plan(searched)
+    plan = QueryPlanner(wording, expansions(searcher.store), searcher.languages).plan(searched)
     by_date = query.sort == "date"  # The newest page with one word of a question is no answer to it.
     is_question = wording.is_question and not by_date and not query.exact
     counted = [*facets.counted_fields(searcher.store.config).values(), *timeline.UNITS]

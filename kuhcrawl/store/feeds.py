@@ -159,7 +159,7 @@ def get_subscription(store: Store, subscription_id: str) -> Subscription | None:
 
 
 @dataclass(frozen=True)
-class Selection:
+class FeedSelection:
     """Which feeds are meant. None stands for any."""
 
     sites: list[str] | None = None
@@ -173,14 +173,14 @@ class Selection:
         return [match] if self.sites is None else [match | {"site": {"$in": some}} for some in slices(self.sites)]
 
 
-def directory(store: Store, selection: Selection, after: str = "") -> Iterable[FeedRecord]:
+def directory(store: Store, selection: FeedSelection, after: str = "") -> Iterable[FeedRecord]:
     """The live feeds in the order of their keys, from the one behind `after`."""
     behind = {"_id": {"$gt": after}}
     cursors = [store.db.feeds.find(match | behind, _SHOWN, sort=[("_id", 1)]) for match in selection.matches()]
     return cast(Iterable[FeedRecord], heapq.merge(*cursors, key=lambda feed: feed["_id"]))
 
 
-def directory_languages(store: Store, selection: Selection) -> list[str]:
+def directory_languages(store: Store, selection: FeedSelection) -> list[str]:
     found = {language for match in selection.matches() for language in store.db.feeds.distinct("language", match)}
     return sorted(filter(None, found))
 

@@ -24,4 +24,4 @@ def test_neither_the_entries_nor_the_directory_give_the_secret_away(store, url):
     poll(store, url, rss(*items, head=f"<link>{url}</link>"))
     shown = [entry["url"].partition("#")[0] for entry in store.db.entries.find()]
     assert shown == ["http://club.example/", "http://club.example/", "http://club.example/post"]
-    assert list(feeds.directory(store, feeds.Selection())) == []
+    assert list(feeds.directory(store, feeds.FeedSelection())) == []

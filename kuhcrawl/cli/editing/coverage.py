@@ -17,7 +17,7 @@ from kuhcrawl.terminal import say, show, to_json
 
 if TYPE_CHECKING:
     from kuhcrawl.model.coverages import CoverageRecord
-    from kuhcrawl.moderation.coverages import Listed
+    from kuhcrawl.moderation.coverages import CoverageRow
 
 MOST_SHOWN = 30  # Of more sites than this, `site add` shows only those with a problem.
 
@@ -143,11 +143,11 @@ def _do_rounds(batch: str, *, asks_all: bool) -> None:
             sys.exit(end.code)
 
 
-def _has_moved(site: "Listed") -> bool:
+def _has_moved(site: "CoverageRow") -> bool:
     return site["problem_details"] is not None and site["problem_details"]["code"] == "moved"
 
 
-def _show_each(found: list["Listed"]) -> None:
+def _show_each(found: list["CoverageRow"]) -> None:
     for site in found:
         show(site["scope"] + (f"  [{site['collection']}]" if site["collection"] else ""))
         show(f"  pages       {site['pages']:,}" + (f" (waiting: {site['waiting']:,})" if site["waiting"] else ""))

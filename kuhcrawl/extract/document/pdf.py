@@ -15,7 +15,7 @@ from kuhcrawl.extract.dates import parse_date
 from kuhcrawl.extract.document import MAX_TEXT_CHARS, Contents, Part
 from kuhcrawl.extract.document.lines import join_lines
 from kuhcrawl.extract.document.pdf_accents import GAP, join_accents
-from kuhcrawl.extract.document.pdf_headings import LETTER, Line, first_heading, heading_levels, measured_lines
+from kuhcrawl.extract.document.pdf_headings import LETTER, PrintedLine, first_heading, heading_levels, measured_lines
 
 if TYPE_CHECKING:
     from pypdfium2 import PdfDocument, PdfPage
@@ -88,7 +88,7 @@ def _read_pages(document: "PdfDocument", contents: Contents, with_headings: bool
     import pypdfium2
 
     pages: list[str] = []
-    lines: list[Line] = []
+    lines: list[PrintedLine] = []
     size = 0
     for index in range(min(len(document), MAX_PAGES)):
         try:

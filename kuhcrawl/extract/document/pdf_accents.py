@@ -23,7 +23,7 @@ _REACH = 200  # The raised accent of a capital may come as late as the end of it
 _MAX_ACCENTS = 2000  # On one page.
 
 
-class Box(NamedTuple):
+class GlyphBox(NamedTuple):
     left: float
     bottom: float
     right: float
@@ -45,8 +45,8 @@ def join_accents(text_page: "PdfTextPage", text: str) -> str:
         return text
 
     @cache
-    def box(position: int) -> Box:
-        return Box(*text_page.get_charbox(char_index(text_page, text, position)))
+    def box(position: int) -> GlyphBox:
+        return GlyphBox(*text_page.get_charbox(char_index(text_page, text, position)))
 
     characters = list(text)
     for position in positions:
@@ -62,7 +62,7 @@ def join_accents(text_page: "PdfTextPage", text: str) -> str:
     return "".join(characters)
 
 
-def _sits_on(accent: Box, letter: Box, is_below: bool) -> bool:
+def _sits_on(accent: GlyphBox, letter: GlyphBox, is_below: bool) -> bool:
     across = (accent.left + accent.right) / 2
     middle = (accent.bottom + accent.top) / 2
     height = letter.top - letter.bottom

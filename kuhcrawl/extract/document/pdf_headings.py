@@ -19,24 +19,24 @@ _HEADING = re.compile(r"(?=.*[^\W\d_]{2})(?!.*\. ?\. ?\. ?\.).{2,150}(?<![.,])")
 _DEEPEST_LEVEL = 4
 
 
-class Line(NamedTuple):
+class PrintedLine(NamedTuple):
     text: str
     height: float
     is_bold: bool
 
 
-def measured_lines(text_page: "PdfTextPage", text: str) -> list[Line]:
+def measured_lines(text_page: "PdfTextPage", text: str) -> list[PrintedLine]:
     """The lines of a page that have a letter, each with the type of its first one."""
     lines = []
     for found in islice(re.finditer(r"[^\s][^\r\n]*", text), _MAX_LINES):
         if letter := LETTER.search(text, found.start(), found.end()):
             index = char_index(text_page, text, letter.start())
             _, bottom, _, top = text_page.get_charbox(index, loose=True)
-            lines.append(Line(found[0].replace(GAP, ""), top - bottom, _is_bold(text_page, index)))
+            lines.append(PrintedLine(found[0].replace(GAP, ""), top - bottom, _is_bold(text_page, index)))
     return lines
 
 
-def first_heading(lines: list[Line]) -> str:
+def first_heading(lines: list[PrintedLine]) -> str:
     """The first lines in a page's largest type, if most of its text is smaller; or else a first line in bold."""
     if not lines:
         return ""
@@ -49,7 +49,7 @@ def first_heading(lines: list[Line]) -> str:
     return lines[0].text if lines[0].is_bold else ""
 
 
-def heading_levels(lines: list[Line]) -> dict[str, int]:
+def heading_levels(lines: list[PrintedLine]) -> dict[str, int]:
     """The short lines of a document that are in larger type than most, with 1 for the largest type."""
     if not lines:
         return {}
@@ -60,7 +60,7 @@ def heading_levels(lines: list[Line]) -> dict[str, int]:
     return {line.text: min(heights.index(round(line.height)) + 1, _DEEPEST_LEVEL) for line in headings}
 
 
-def _usual_height(lines: list[Line]) -> float:
+def _usual_height(lines: list[PrintedLine]) -> float:
     return median(line.height for line in lines for _ in line.text)
 
 

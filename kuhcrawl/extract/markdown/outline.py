@@ -15,7 +15,7 @@ _PARAGRAPHS = HEADINGS | {"p", "dt", "li", "td", "th", "pre"}
 
 
 @dataclass(frozen=True)
-class Section:
+class MarkdownSection:
     title: str
     anchor: str
     start: int  # The number of its heading among the outline's blocks.
@@ -30,7 +30,9 @@ class Outline:
         titles = [title_of(self.blocks[start]) for start in starts]
         own = [anchor_of(self.blocks[start].node) for start in starts]
         anchors = complete_anchors(zip(titles, own, strict=True))
-        self.sections = [Section(*section) for section in zip(titles, anchors, starts, map(bool, own), strict=True)]
+        self.sections = [
+            MarkdownSection(*section) for section in zip(titles, anchors, starts, map(bool, own), strict=True)
+        ]
 
     def section_at(self, anchor: str) -> list[Block] | None:
         """The section with this anchor, or the one in which an element with this name stands, with its subsections."""
@@ -45,7 +47,7 @@ class Outline:
                 return self.blocks[section.start : end]
         return self.blocks
 
-    def _end(self, section: Section) -> int:
+    def _end(self, section: MarkdownSection) -> int:
         """A heading without an anchor, such as the "Note" of a box, does not end a section that has one."""
         heading = self.blocks[section.start]
         if heading.tag == "dt":  # Django's manual leaves the `<dd>` empty, and goes on in plain paragraphs.

@@ -24,7 +24,7 @@ STAMPED_POSTS = 5
 _BATCH = 500
 
 
-class Period:
+class PeriodPosts:
     def __init__(self, store: Store, audience: Audience, start: datetime) -> None:
         self._store, self._audience = store, audience
         dated = trends.entries_since(store, start - WEEKS_BEFORE)

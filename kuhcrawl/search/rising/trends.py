@@ -13,7 +13,7 @@ from kuhcrawl.search.audience import Audience
 from kuhcrawl.search.rising import mentions
 from kuhcrawl.search.rising.choosing import best_links, best_words
 from kuhcrawl.search.rising.door import Door
-from kuhcrawl.search.rising.posts import Period
+from kuhcrawl.search.rising.posts import PeriodPosts
 from kuhcrawl.search.rising.surprise import Kind, Tally
 from kuhcrawl.search.text import words
 from kuhcrawl.store import Store, trends
@@ -61,7 +61,7 @@ def refresh(store: Store, days: int) -> None:
 
 def work_out(store: Store, audience: Audience, days: int) -> TrendsRecord:
     moment = now()
-    period = Period(store, audience, moment - timedelta(days=days))
+    period = PeriodPosts(store, audience, moment - timedelta(days=days))
     recent = period.recent()
     of_words, of_links = Tally(WORDS, recent), Tally(LINKS, recent)
     for post in period.earlier() if recent else ():

@@ -12,7 +12,7 @@ from kuhcrawl.search.audience import Audience
 from kuhcrawl.search.filters import POSTS
 from kuhcrawl.search.query import Query, newest, search
 from kuhcrawl.search.request import languages as searched_languages
-from kuhcrawl.store.feeds import Selection
+from kuhcrawl.store.feeds import FeedSelection
 from kuhcrawl.web import languages
 from kuhcrawl.web.access import TheCaller
 from kuhcrawl.web.openapi import described
@@ -33,7 +33,7 @@ def site_page(request: Request, store: TheStore, caller: TheCaller, asked: Asked
     everything = Query(site=name, age=asked.age, sort="date", signed_in=caller.is_known)
     total = search(store, everything)["total"]
     audience = Audience.of(store.config, caller.is_known)
-    own = Selection([name], list(audience.languages) or None)
+    own = FeedSelection([name], list(audience.languages) or None)
     feeds = list(islice(directory.feeds(store, audience, own), FEEDS_A_PAGE))
     if not total and not feeds:
         raise HTTPException(404)
@@ -62,7 +62,9 @@ def feed_directory(
 ) -> Response:
     categories: list[str] = [category] if category else _MAIN_CATEGORIES
     audience = Audience.of(store.config, caller.is_known)
-    chosen = Selection(None, searched_languages(store.config, lang or languages.of_host(request)) or None, categories)
+    chosen = FeedSelection(
+        None, searched_languages(store.config, lang or languages.of_host(request)) or None, categories
+    )
     feeds = list(islice(directory.feeds(store, audience, chosen, after), FEEDS_A_PAGE + 1))
     has_more = len(feeds) > FEEDS_A_PAGE
     del feeds[FEEDS_A_PAGE:]

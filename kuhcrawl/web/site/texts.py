@@ -48,10 +48,10 @@ async def mcp(store: TheStore) -> Response:
 
 @cache
 def _server(title: str) -> "MCPServer":
-    from kuhcrawl.reading.mcp_server import Client, create_server  # The SDK takes seconds to load.
+    from kuhcrawl.reading.mcp_server import Assistant, create_server  # The SDK takes seconds to load.
 
-    def client_of(request: Request) -> Client:
-        return Client(request.app.state.store, access.caller(request).is_known)
+    def client_of(request: Request) -> Assistant:
+        return Assistant(request.app.state.store, access.caller(request).is_known)
 
     return create_server(title, client_of)
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from kuhcrawl.errors import BadInput
 from kuhcrawl.extract.vocabulary import Expansions
-from kuhcrawl.search.planning import Planner
+from kuhcrawl.search.planning import QueryPlanner
 from kuhcrawl.search.wording import read
 
 
@@ -84,6 +84,6 @@ PARTS = [
 def test_any_query_can_be_planned_or_is_refused(text):
     with suppress(BadInput):
         wording = read(text)
-        plan = Planner(wording, Expansions({}, {}), ["de", "en"]).plan(wording.words)
+        plan = QueryPlanner(wording, Expansions({}, {}), ["de", "en"]).plan(wording.words)
         assert all(variant.terms for reading in plan.readings for word in reading.words for variant in word.variants)
         assert "\\" not in "".join(value for found in wording.site_conditions() for value in found.values)
