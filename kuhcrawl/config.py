@@ -130,7 +130,8 @@ class Config:
     keep_bodies_days: int = setting(365, "how long stored bodies are kept")
     keep_runs_days: int = setting(90, "how long finished runs are kept")
 
-    given: frozenset[str] = frozenset()  # The names of the settings that were set, if only to their defaults.
+    # The names of the settings that were set, if only to their defaults.
+    given: frozenset[str] = field(default=frozenset(), compare=False)
 
     @property
     def file(self) -> Path:

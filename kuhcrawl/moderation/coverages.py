@@ -135,6 +135,7 @@ def get(store: Store, name: str) -> CoverageRecord:
     found = coverages.get(store, [name]).get(name)
     if found:
         return found
+    name = urls.Scope.parse(name).name
     if wider := coverages.around(store, [name]).owner(name):
         raise EditorError(
             "%(scope)s has not been added by itself. It is a part of %(wider)s.",

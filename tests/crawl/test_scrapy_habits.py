@@ -200,5 +200,5 @@ def test_spiders_are_found_without_a_list_and_a_pause_holds_for_later_ones(store
     assert [runs.is_paused(store, name) for name in ("feeds", "drill", "newcomer")] == [False, True, True]
     runs.start(store, "newcomer")
     control.resume(store, "newcomer")
-    assert control.paused(store) == ["discovery", "drill", "partners", "recrawl", "sitemap"]
+    assert control.paused(store) == ["discovery", "drill", "partners", "recrawl", "sitemap", "warc"]
     assert not runs.is_paused(store, "newcomer")

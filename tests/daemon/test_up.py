@@ -44,10 +44,10 @@ def test_up_crawls_serves_restarts_what_dies_and_stops_cleanly(spawn, web):
     up = spawn("kuhcrawl", "up", "--port", port, "--seed", site.url(), env=settings)
     try:
         until(lambda: (answer := get(port, "/api/search?q=giraffe")) and answer.json()["total"])
-        until(lambda: "Finished the drill" in up.log.read_text())
+        until(lambda: "Finished the first round" in up.log.read_text())
         families = text_string_to_metric_families(get(port, "/metrics").text)
         samples = {(each.name, *each.labels.values()): each.value for family in families for each in family.samples}
-        assert samples["kuhcrawl_documents", "pages"] == samples["kuhcrawl_run_events", "pages", "drill"] == 2
+        assert samples["kuhcrawl_documents", "pages"] == samples["kuhcrawl_run_events", "pages", "recrawl"] == 2
         assert samples["kuhcrawl_server_up", "redis"] == 1
 
         victims = [child(up, "serve"), child(up, "stay=1"), psutil.Process(local.pids()["redis"])]

@@ -80,6 +80,7 @@ def test_every_fetch_obeys_the_exclusions(web, crawl, store):
     site["/post"] = html(
         "Post", head=ANNOUNCEMENT.format("/shop/feed") + '<meta property="og:image" content="/shop/a.png">'
     )
-    crawl("feeds", seed=site.url("/feed"), env={"KUHCRAWL_EXCLUDE": "/shop/", "KUHCRAWL_PICTURES": "1"})
+    settings = {"KUHCRAWL_EXCLUDE": "/shop/", "KUHCRAWL_PICTURES": "1", "KUHCRAWL_OPEN_PINGS": "1"}
+    crawl("feeds", seed=site.url("/feed"), env=settings)
     assert site.fetched == ["/feed", "/post"]
     assert store.db.feeds.find_one({"url": site.url("/shop/feed")})["error"] == "excluded"
