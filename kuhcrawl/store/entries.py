@@ -60,8 +60,11 @@ def find(store: Store, keys: list[str], ids: Sequence[str] = ()) -> list[EntryRe
 
 def linking_to(store: Store, keys: list[str]) -> list[EntryRecord]:
     """The entries whose link in the feed has one of these keys."""
-    own = find_in(_collection(store), "key", keys, _WITHOUT_TEXTS, {"foreign": False})
-    return [*own, *find_in(_collection(store), "linked_key", keys, _WITHOUT_TEXTS, {"foreign": True})]
+    found: list[EntryRecord] = []
+    for some in slices(keys):
+        match = {"$or": [{"key": {"$in": some}, "foreign": False}, {"linked_key": {"$in": some}, "foreign": True}]}
+        found += _collection(store).find(match, _WITHOUT_TEXTS)
+    return found
 
 
 def with_content(store: Store, hashes: list[str]) -> list[EntryRecord]:

@@ -7,7 +7,7 @@ import pytest
 from benchmarks import month
 from kuhcrawl.policy.revisit import MOST_ROUNDS
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 
 def test_after_each_round_the_results_equal_the_sites(store):

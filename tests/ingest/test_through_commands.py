@@ -73,3 +73,11 @@ def test_a_parked_site_stays_in_the_results_and_unchanged_pages_are_not_read(web
     assert store.db.pages.distinct("url", {"author": None, "site": "farm.example"}) == [farm.url("/1"), farm.url("/2")]
     pages = store.db.pages.find({"url": {"$in": list(changed_at)}})
     assert [page["url"] for page in pages if page["changed_at"] != changed_at[page["url"]]] == [farm.url("/2")]
+
+
+def test_the_summary_and_explain_say_when_a_limit_cuts_a_page(web, crawl, store):
+    long_text = html([" ".join(prose(1, 30))] * 100, "Chronicle", around="<nav><a href=/short>Short</a></nav>{}")
+    site = web.site("a.example", {"/": long_text, "/short": html(prose(2))})
+    assert "too long to be read whole" in crawl("drill", seed=site.url()).stdout
+    codes = [[finding.code for finding in explain(store, site.url(path))] for path in ("/", "/short")]
+    assert ["cut" in found for found in codes] == [True, False]
