@@ -8,6 +8,7 @@
 All that a step goes by is in MongoDB, so another worker or a later run can go on with it.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
@@ -32,7 +33,7 @@ from kuhcrawl.visit import Task
 
 BATCH = 1000
 HUB_SHARE = 10  # Each round asks for up to one in so many pages because they have led to others.
-LEAST_HUBS = 3
+LEAST_HUBS = 5
 MAX_FEEDS = 5
 _GROWING = 3  # The number of steps before the links that wait.
 
@@ -98,12 +99,19 @@ class Round:
             task = revisit_task(page, site=self._site) if page else Task(url, data={"site": self._site})
             task.seed = True
             yield task
-        most = max(LEAST_HUBS, self._holdings.shown // HUB_SHARE)
-        hubs = covered.hubs(self._store, self._coverage, most) if self._holdings.shown else []
-        for key, page in revisits.get(self._store, map(urls.key, hubs)).items():
+        for key, page in revisits.get(self._store, self._hubs()).items():
             is_well = self._holdings.states.get(key) in SHOWN and not page.get("retry_seconds")
             if is_well and not self._rulebook.refusal(page["url"]):
                 yield revisit_task(page, site=self._site)
+
+    def _hubs(self) -> list[str]:
+        """The pages on which most others were first found. Where a feed was quicker, those of the fullest folders."""
+        states = self._holdings.states
+        most = max(LEAST_HUBS, self._holdings.shown // HUB_SHARE)
+        found_on = map(urls.key, covered.hubs(self._store, self._coverage, most) if states else ())
+        folders = Counter(key.rpartition("/")[0] for key in states)
+        fullest = (urls.key(f"http://{folder}/") for folder, count in folders.most_common(most) if count > 1)
+        return [key for key in dict.fromkeys([*found_on, *fullest]) if key in states][:most]
 
     def _lists(self) -> Iterator[Task]:
         data = {"site": self._site, "threshold": self._holdings.threshold, "asks_all": self._asks_all}

@@ -1,3 +1,4 @@
+import io
 import os
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from datetime import timedelta
 import psutil
 import pytest
 import requests
+from warcio import StatusAndHeaders, WARCWriter
 
 from kuhcrawl import spider_names
 from kuhcrawl.clock import now
@@ -96,16 +98,20 @@ def test_two_nodes_share_one_run_and_every_spider_runs_from_the_egg(store, web, 
     news["/feed"] = FEED.format(news.url("/okapi"))
     wide = web.site("wide.example", {"/": html("Wide")})
     others = [f"sitemap seed={news.url('/map')}", f"feeds seed={news.url('/feed')}", f"discovery seed={wide.url()}"]
-    for words in [*others, "recrawl", "partners"]:
+    with (archive := tmp_path / "old.warc.gz").open("wb") as file:
+        writer, headers = WARCWriter(file), StatusAndHeaders("200 OK", [("Content-Type", "text/html")], "HTTP/1.1")
+        body = io.BytesIO(b"<title>Old</title><p>From the archive.")
+        writer.write_record(writer.create_warc_record("http://old.example/", "response", body, http_headers=headers))
+    for words in [*others, f"warc file={archive}", "recrawl", "partners"]:
         assert nodes.send(live, timetable.parse(f"* * * * * {words}"), "kuhcrawl")
     until(lambda: not any(node.open_jobs() for node in live), 120)
     assert sorted(run["spider"] for run in store.db.runs.find({"state": "finished"})) == spider_names.in_project()
     assert store.db.entries.find_one()["title"] == "Born"
     assert store.db.pages.count_documents({"url": {"$in": [news.url(), wide.url()]}}) == 2
     assert all(".egg/kuhcrawl/" in origin for origin in (tmp_path / "origins").read_text().splitlines())
-    assert len((tmp_path / "origins").read_text().splitlines()) >= 7
+    assert len((tmp_path / "origins").read_text().splitlines()) >= 8
     logs = "".join(path.read_text() for path in tmp_path.glob("node?/logs/*/*/*.log"))
-    assert logs.count("finished after") == 7
+    assert logs.count("finished after") == 8
     assert "Traceback" not in logs
     assert store.servers.meili_key not in logs
 

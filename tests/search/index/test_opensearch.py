@@ -200,7 +200,9 @@ def test_several_indexers_share_changes_and_a_rebuild(engine, store, spawn, monk
     for number in range(10, 90):
         engine.page(f"p{number}", "Igel")
     assert indexer.rebuild(store, change) == 65
-    assert (engine.search("Igel")["total"], engine.search("Hase")["total"], len(workers)) == (50, 15, 2)
+    assert (engine.search("Igel")["total"], engine.search("Hase")["total"]) == (50, 15)
+    until(lambda: len(workers) == 2 or not indexer.rebuild(store))  # One of them may have been quicker each time.
+    assert len(workers) == 2
     assert not index.job_ids(store)
     for helper in helpers:
         helper.terminate()
