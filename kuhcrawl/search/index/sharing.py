@@ -4,7 +4,9 @@ A key is in one job of a round, and a round ends before the next begins. So an o
 Each job has a lock, and the job of an indexer that has died is taken by another once that has expired.
 """
 
+import os
 import random
+import socket
 import time
 import uuid
 from collections.abc import Callable, Sequence
@@ -23,7 +25,6 @@ from kuhcrawl.store.jobs import Lock
 JOB_KEYS, READ_KEYS = 1000, 100
 JOBS_EACH = 3  # A rebuild's round has so many jobs for each indexer. Changes are applied between two rounds.
 POLL_SECONDS = 0.05
-_THIS_INDEXER = uuid.uuid4().hex
 
 
 def jobs(store: Store, keys: Sequence[str], indexes: list[str]) -> list[IndexJob]:
@@ -92,7 +93,7 @@ def _do(store: Store, job: IndexJob, lock: Lock) -> None:
         if not lock.held:
             return  # Another indexer has the job by now.
         batches.write(engine, index, batch)()
-    stored_index.finish_job(store, job["_id"], sum(map(bool, batch.values())), _THIS_INDEXER)
+    stored_index.finish_job(store, job["_id"], sum(map(bool, batch.values())), f"{socket.gethostname()} {os.getpid()}")
 
 
 def _require_jobs(store: Store, posted: list[IndexJob]) -> None:

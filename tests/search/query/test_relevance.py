@@ -6,6 +6,7 @@ from kuhcrawl.search.index import indexer
 from kuhcrawl.search.query import Query, search
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("language", "least"), [("de", 0.9), ("en", 0.92)])
 def test_real_questions_find_their_paragraph(engine, corpus, language, least):
     """Every tenth question, so the bar is lower than for all of them in benchmarks/relevance.py."""

@@ -102,6 +102,7 @@ def test_each_count_of_a_question_is_what_its_click_gives(library, tab):
         assert tab.get_by_role("heading", level=1).text_content().split()[0] == count
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     st.lists(
