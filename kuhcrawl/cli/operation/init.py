@@ -37,6 +37,9 @@ child_safe = true
 
 # Each result gets a small picture, which this site serves by itself.
 pictures = true
+
+# Also find the pages that say it in other words. The first use downloads a model of 220 MB.
+meaning = true
 """,
         """\
   kuhcrawl site add https://zoo.example/kids/ --collection Animals    # or --file sites.txt
@@ -50,6 +53,9 @@ site_name = "Documentation"
 
 # Only the sites that you have added or approved are shown.
 admission = "approved"
+
+# Also find the pages that say it in other words. The first use downloads a model of 220 MB.
+meaning = true
 
 # Show nothing to visitors without a login or a token.
 # private = true
