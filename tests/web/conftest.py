@@ -15,9 +15,10 @@ from selectolax.lexbor import LexborHTMLParser
 from kuhcrawl import urls
 from kuhcrawl.catalogue import review, sources
 from kuhcrawl.daemon.sample_web import SAMPLE
+from kuhcrawl.errors import Unreachable
 from kuhcrawl.extract.page import read_page
 from kuhcrawl.ingest import pages
-from kuhcrawl.search.index.indexer import catch_up
+from kuhcrawl.search.index.indexer import catch_up, is_current
 from kuhcrawl.visit import Task, Visit
 from kuhcrawl.web.server import serve
 from tests.loopback import html
@@ -56,6 +57,8 @@ def serving(store):
     thread.start()
     try:
         until((visitor := Visitor(f"http://127.0.0.1:{port}")).answers)
+        with suppress(Unreachable):  # Some tests take the engine away.
+            until(lambda: is_current(store))  # The site answers 503 while it builds its first index.
         yield visitor
     finally:
         stop.set()
