@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy
 
 from benchmarks.common import server_cpu, table
+from kuhcrawl.search.models.loading import RERANKER
 from kuhcrawl.search.query import Query, search
-from kuhcrawl.search.rerank import loading
 
 MAX_QUERIES = 440  # A question costs a third of a second, so larger sets are sampled.
 MAX_QUICK_QUERIES = 40
@@ -20,7 +20,7 @@ MAX_QUICK_QUERIES = 40
 def measure(store, sets, bm25, quick):
     """`bm25` has a peer for each language. All three are asked the same queries."""
     with_model = replace(store, config=replace(store.config, rerank=True))
-    loading.load(with_model.config)
+    RERANKER.load(with_model.config)
     rows = [_row(store, with_model, judged, bm25[judged.language], quick) for judged in sets]
     header = ["with the model", "queries", "by words", "reranked", "BM25", "CPU s, mean and p95", "answer shown, right"]
     table(header, rows)

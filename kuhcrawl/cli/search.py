@@ -53,7 +53,7 @@ def search_command(words: tuple[str, ...], own: tuple[str, ...], as_json: bool, 
     """
     from kuhcrawl.search import query, wording
     from kuhcrawl.search.index import indexer
-    from kuhcrawl.search.rerank import loading
+    from kuhcrawl.search.models import loading
 
     for word in words:  # Unknown options are let through for the sake of -word.
         if word.startswith("--") and " " not in word:
@@ -65,8 +65,9 @@ def search_command(words: tuple[str, ...], own: tuple[str, ...], as_json: bool, 
         raise click.UsageError("Give a query, or a filter such as --topic.")
     store = connect()
     indexer.prepare(store)
-    if store.config.rerank and wording.read(" ".join(words)).is_question:
-        loading.load_or_warn(store.config)  # A command has no later question for which it could load it.
+    for model in loading.wanted(store.config):  # A command has no later search for which it could load them.
+        if model is loading.EMBEDDER or wording.read(" ".join(words)).is_question:
+            model.load_or_warn(store.config)
     answer = query.search(store, query.Query(" ".join(words), fields=fields, signed_in=True, **options))
     if as_json:
         show(to_json(answer))

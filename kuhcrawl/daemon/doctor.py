@@ -19,8 +19,8 @@ from kuhcrawl.frontier import health as redis_health
 from kuhcrawl.search.engines.connection import engine_name, engine_of, live_index
 from kuhcrawl.search.index import indexer
 from kuhcrawl.search.index.schema import schema_of
+from kuhcrawl.search.models import loading
 from kuhcrawl.search.plan import Selection
-from kuhcrawl.search.rerank import loading
 from kuhcrawl.services import disk, extras
 from kuhcrawl.store import Store, administration, open_store, reaching_mongo, reports, safety
 from kuhcrawl.store.connection import connect
@@ -52,8 +52,8 @@ def examine() -> Iterator[Diagnosis]:
         return
     yield from _run("settings", partial(_settings, settings))
     yield from _run("timetable", partial(_timetable, settings))
-    if settings.rerank:
-        yield from _run("model", partial(_model, settings))
+    for model in loading.wanted(settings):
+        yield from _run("model", partial(_model, model, settings))
     if settings.browser != config.Config.browser:
         yield from _run("browser", partial(_browser, settings))
     for url in settings.scrapyd_nodes:
@@ -80,9 +80,9 @@ def _run(name: str, check: Callable[[], Iterator[Verdict]]) -> Iterator[Diagnosi
         yield Diagnosis(name, "failed", str(error))
 
 
-def _model(settings: config.Config) -> Iterator[Verdict]:
-    loading.load(settings)
-    yield "ok", settings.rerank_model
+def _model(model: loading.Lender[object], settings: config.Config) -> Iterator[Verdict]:
+    model.load(settings)
+    yield "ok", model.name(settings)
 
 
 def _browser(settings: config.Config) -> Iterator[Verdict]:

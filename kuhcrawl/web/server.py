@@ -14,7 +14,7 @@ from kuhcrawl.errors import Unreachable
 from kuhcrawl.moderation import logins
 from kuhcrawl.net.listening import listen
 from kuhcrawl.search.index.background import BackgroundIndexer
-from kuhcrawl.search.rerank import loading
+from kuhcrawl.search.models import loading
 from kuhcrawl.store import Store, reaching_mongo, safety
 from kuhcrawl.terminal import say, show
 from kuhcrawl.web.app import create_app
@@ -49,8 +49,7 @@ def serve(store: Store, port: int, stop_event: threading.Event | None = None) ->
         web = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
         indexer = BackgroundIndexer(store)
         indexing = threading.Thread(target=indexer.run, args=(stop,), name="indexer", daemon=True)
-        if config.rerank:
-            loading.start_loading(config)
+        loading.start_loading(config)
         threading.Thread(target=_follow_safety, args=(app, stop), name="safety", daemon=True).start()
         web.start()
         indexing.start()

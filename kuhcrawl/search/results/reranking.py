@@ -1,12 +1,12 @@
 """Reorders the best results of a question with a cross-encoder, and quotes the answer (KUHCRAWL_RERANK=1)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from kuhcrawl.model.search import Quotation
+from kuhcrawl.search.models.loading import RERANKER
 from kuhcrawl.search.plan import Match
 from kuhcrawl.search.request import Query
-from kuhcrawl.search.rerank import loading
-from kuhcrawl.search.rerank.loading import Score
 from kuhcrawl.search.results import passages, snippets
 from kuhcrawl.search.results.hits import Excerpt, excerpts_of, found_words
 from kuhcrawl.search.wording import Wording
@@ -17,6 +17,8 @@ PLACE_COST = 0.25  # What each place further down by words takes from the model'
 CONFIDENT = 3.0  # The score from which a sentence is shown as the answer.
 MAX_SENTENCES = 8  # Of the best passage, so many are tried as the answer.
 MAX_ANSWER_LETTERS = 600
+
+Score = Callable[[str, str], float]  # How well a passage, the second argument, answers a question.
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,10 @@ def rerank(store: Store, query: Query, wording: Wording, question: str, matches:
     is_wanted = store.config.rerank and wording.is_question and query.sort != "date"
     if not (is_wanted and matches and (query.page - 1) * query.size < CANDIDATES):
         return Reranked(matches)
-    with loading.borrow(store.config) as score:
-        if score is None:
+    with RERANKER.borrow(store.config) as model:
+        if model is None:
             return Reranked(matches, by_words_alone=True)
+        score = model.score
         head = matches[:CANDIDATES]
         excerpts = excerpts_of(store, head)
         sentences = [_passage(match, excerpt) for match, excerpt in zip(head, excerpts, strict=True)]

@@ -9,7 +9,7 @@ from kuhcrawl.config import Config
 from kuhcrawl.errors import BadInput
 from kuhcrawl.moderation import pins, results
 from kuhcrawl.search.index.indexer import catch_up
-from kuhcrawl.search.rerank import loading
+from kuhcrawl.search.models.loading import RERANKER
 from kuhcrawl.search.results import passages
 
 QUESTION = "How long does an elephant live?"
@@ -31,13 +31,13 @@ def test_without_the_model_search_goes_by_words_and_says_so(engine, tmp_path, cl
     assert not broken.search("elephant")["by_words_alone"]
     assert not engine.search(QUESTION)["by_words_alone"]
     with pytest.raises(BadInput, match=r"lacks config\.json.*KUHCRAWL_RERANK_MODEL"):
-        loading.load(broken.store.config)
+        RERANKER.load(broken.store.config)
 
 
 @pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_the_model_reorders_and_answers_within_what_editors_and_pages_allow(engine, cli, monkeypatch):
-    loading.load(Config())
+    RERANKER.load(Config())
     add_pages(engine)
     model = engine.configured(rerank=True)
     assert engine.names(QUESTION) == engine.names("elephant live") == model.names("elephant live") == ["shop", "herds"]
@@ -52,7 +52,7 @@ def test_the_model_reorders_and_answers_within_what_editors_and_pages_allow(engi
     assert answer["text"] in engine.store.db.pages.find_one({"url": answer["url"]})["text"]
 
     with monkeypatch.context() as under_load:
-        under_load.setattr(loading, "_free_cores", threading.Semaphore(0))
+        under_load.setattr(RERANKER, "free_cores", threading.Semaphore(0))
         assert model.search(QUESTION)["by_words_alone"]
         assert model.names(QUESTION) == ["shop", "herds"]
 

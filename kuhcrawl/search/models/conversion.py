@@ -1,6 +1,6 @@
-"""Writes a BERT or RoBERTa cross-encoder as an ONNX graph with int8 weights, straight from its safetensors.
+"""Writes a BERT or RoBERTa model as an ONNX graph with int8 weights, straight from its safetensors.
 
-The graph scores one pair of texts at a time. It therefore needs no padding and no attention mask.
+The graph reads one text, or one pair, at a time. It therefore needs no padding and no attention mask.
 """
 
 import json
@@ -18,45 +18,60 @@ RUNTIME_OPERATORS = "com.microsoft"  # The domain of onnxruntime's fused operato
 # On processors without VNNI, products of full 8-bit weights overflow. Seven bits are safe on all of them.
 LARGEST_WEIGHT = 63
 
-# Model type: the prefix of its weights, the two layers of its head, and the position of its first token.
+POOLING_FILE = "1_Pooling/config.json"
+
+# Model type: the two layers of a cross-encoder's head, and the position of the first token.
 ARCHITECTURES = {
-    "bert": ("bert", "bert.pooler.dense", "classifier", 0),
-    "roberta": ("roberta", "classifier.dense", "classifier.out_proj", 2),
-    "xlm-roberta": ("roberta", "classifier.dense", "classifier.out_proj", 2),
+    "bert": ("pooler.dense", "classifier", 0),
+    "roberta": ("classifier.dense", "classifier.out_proj", 2),
+    "xlm-roberta": ("classifier.dense", "classifier.out_proj", 2),
 }
 
 
-def convert(folder: Path, target: Path) -> None:
-    """Read config.json and model.safetensors in `folder`. The graph maps `tokens` and `segments` to a `score`."""
-    settings = json.loads((folder / "config.json").read_text("utf-8"))
-    is_known = settings.get("model_type") in ARCHITECTURES and settings.get("hidden_act") == "gelu"
-    if not is_known or len(settings.get("id2label", ())) != 1:
-        raise BadInput("it is no BERT or RoBERTa cross-encoder with one score")
-    prefix, pooler, classifier, first_position = ARCHITECTURES[settings["model_type"]]
-
-    graph = _Graph(folder / "model.safetensors", settings["layer_norm_eps"], settings["num_attention_heads"])
-    state = graph.embeddings(f"{prefix}.embeddings", first_position)
-    *layers, last_layer = [f"{prefix}.encoder.layer.{number}" for number in range(settings["num_hidden_layers"])]
-    for layer in layers:
-        state = graph.encoder_layer(layer, state, state)
-    # The score is read from the first token alone, so the last layer computes no other.
-    first_token = graph.node("Gather", state, graph.constant(numpy.array([0])), axis=1)
-    first_token = graph.encoder_layer(last_layer, first_token, state)
-    pooled = graph.node("Tanh", graph.linear(pooler, first_token))
+def write_cross_encoder(folder: Path, target: Path) -> None:
+    """The graph maps `tokens` and `segments` to one score."""
+    graph = _Graph(folder)
+    if len(graph.settings.get("id2label", ())) != 1:
+        raise BadInput("it is no cross-encoder with one score")
+    pooler, classifier, _ = ARCHITECTURES[graph.settings["model_type"]]
+    pooled = graph.node("Tanh", graph.linear(pooler, graph.encoder(first_token_only=True)))
     onnx.save(graph.finish(graph.linear(classifier, pooled)), target)
+
+
+def write_embedder(folder: Path, target: Path) -> None:
+    """The graph maps `tokens` and `segments` to a vector: the first token's, or the mean of all, as the model says."""
+    graph = _Graph(folder)
+    pooling = json.loads((folder / POOLING_FILE).read_text("utf-8"))
+    is_first = bool(pooling.get("pooling_mode_cls_token"))
+    if not (is_first or pooling.get("pooling_mode_mean_tokens")):
+        raise BadInput("its vector is neither the first token's nor the mean of all")
+    onnx.save(graph.finish(graph.node("ReduceMean", graph.encoder(first_token_only=is_first), axes=[1])), target)
 
 
 class _Graph:
     """Each method appends nodes, and returns the name of the value that they compute."""
 
-    def __init__(self, weights: Path, epsilon: float, heads: int) -> None:
-        self._file = safe_open(weights, "numpy")
-        self._epsilon = epsilon
-        self._heads = heads
+    def __init__(self, folder: Path) -> None:
+        self.settings = json.loads((folder / "config.json").read_text("utf-8"))
+        if self.settings.get("model_type") not in ARCHITECTURES or self.settings.get("hidden_act") != "gelu":
+            raise BadInput("it is no BERT or RoBERTa model")
+        self._file = safe_open(folder / "model.safetensors", "numpy")  # It reads bfloat16 through onnx's ml_dtypes.
+        self._names = {name.removeprefix("bert.").removeprefix("roberta."): name for name in self._file.offset_keys()}
+        self._epsilon = self.settings["layer_norm_eps"]
+        self._heads = self.settings["num_attention_heads"]
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
 
-    def node(self, operator: str, *inputs: str, domain: str = "", **attributes: float) -> str:
+    def encoder(self, *, first_token_only: bool) -> str:
+        """The tokens after all layers. If only the first is needed, the last layer computes no other."""
+        state = self.embeddings("embeddings", ARCHITECTURES[self.settings["model_type"]][2])
+        *layers, last_layer = [f"encoder.layer.{number}" for number in range(self.settings["num_hidden_layers"])]
+        for layer in layers:
+            state = self.encoder_layer(layer, state, state)
+        wanted = self.node("Gather", state, self.constant(numpy.array([0])), axis=1) if first_token_only else state
+        return self.encoder_layer(last_layer, wanted, state)
+
+    def node(self, operator: str, *inputs: str, domain: str = "", **attributes: float | list[int]) -> str:
         name = f"value{len(self._nodes)}"
         node = helper.make_node(operator, inputs, [name], domain=domain)
         node.attribute.extend(helper.make_attribute(key, value) for key, value in attributes.items())
@@ -100,11 +115,11 @@ class _Graph:
         inputs = (value, self.constant(weights.T), self.constant(scales), "", bias)  # "" leaves out the zero point.
         return self.node("DynamicQuantizeMatMul", *inputs, domain=RUNTIME_OPERATORS)
 
-    def finish(self, score: str) -> onnx.ModelProto:
-        self._nodes.append(helper.make_node("Identity", [score], ["score"]))
+    def finish(self, result: str) -> onnx.ModelProto:
+        self._nodes.append(helper.make_node("Identity", [result], ["result"]))
         inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "n"]) for name in ("tokens", "segments")]
-        output = helper.make_tensor_value_info("score", TensorProto.FLOAT, [1, 1, 1])
-        graph = helper.make_graph(self._nodes, "cross-encoder", inputs, [output], self._constants)
+        output = helper.make_tensor_value_info("result", TensorProto.FLOAT, [1, 1, "width"])
+        graph = helper.make_graph(self._nodes, "encoder", inputs, [output], self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME_OPERATORS, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=8)
 
@@ -115,7 +130,7 @@ class _Graph:
         return self.node("LayerNormalization", self.node("Add", first, second), scale, bias, epsilon=self._epsilon)
 
     def _weights(self, name: str) -> NDArray[numpy.float32]:
-        tensor = self._file.get_tensor(name)  # type: ignore[no-untyped-call]
+        tensor = self._file.get_tensor(self._names[name])  # type: ignore[no-untyped-call]
         return numpy.asarray(tensor, numpy.float32)
 
 
