@@ -11,6 +11,7 @@ from kuhcrawl.ingest.spam import judge
 from kuhcrawl.model import Document
 from kuhcrawl.model.moderation import Change, Undo, Verdict
 from kuhcrawl.policy import classifier
+from kuhcrawl.services import extras
 from kuhcrawl.store import Store, facts, sites, spam
 
 _ACTIONS = {True: "spam_marked", False: "spam_cleared", None: "spam_forgotten"}
@@ -96,6 +97,8 @@ def train(store: Store) -> Document:
     for verdict in spam.newest_verdicts(store):
         for text in verdict["samples"][: _MAX_EXAMPLES - len(examples)]:
             examples.setdefault(text, (verdict["spam"], verdict["site"]))
+    classifier.check(examples)
+    extras.require("spam")
     model, report = classifier.train(examples)
     spam.keep_classifier(store, model, report)
     return report

@@ -33,17 +33,23 @@ def sample(page: PageRecord) -> str:
     return f"{page['title']}\n{page['text'][:4000]}"
 
 
+def check(examples: dict[str, tuple[bool, str]]) -> None:
+    """Raises `BadInput` if there are too few to train on."""
+    spam = sum(is_spam for is_spam, _ in examples.values())
+    if min(spam, len(examples) - spam) < LEAST_EXAMPLES:
+        raise BadInput(
+            f"Training needs verdicts on {LEAST_EXAMPLES} different pages of each kind, and has {spam} spam "
+            f"and {len(examples) - spam} not spam. Give more with `kuhcrawl spam mark` and `kuhcrawl spam clear`."
+        )
+
+
 def train(examples: dict[str, tuple[bool, str]]) -> tuple[Classifier, Document]:
     """`examples` maps a sample to whether it is spam, and to its site. Returns the model and its report."""
-    texts = list(examples)
-    labels, sites = zip(*examples.values(), strict=True) if examples else ((), ())
-    report: Document = {"spam": sum(labels), "not_spam": len(labels) - sum(labels)}
-    if min(report.values()) < LEAST_EXAMPLES:
-        raise BadInput(
-            f"Training needs verdicts on {LEAST_EXAMPLES} different pages of each kind, and has {report['spam']} spam "
-            f"and {report['not_spam']} not spam. Give more with `kuhcrawl spam mark` and `kuhcrawl spam clear`."
-        )
     from sklearn.model_selection import StratifiedGroupKFold
+
+    texts = list(examples)
+    labels, sites = zip(*examples.values(), strict=True)
+    report: Document = {"spam": sum(labels), "not_spam": len(labels) - sum(labels)}
 
     # Pages of one site are alike, so whole sites are held out if there are enough.
     by_site = all(len({site for spam, site in examples.values() if spam == kind}) >= _FOLDS for kind in (True, False))

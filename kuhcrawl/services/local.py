@@ -10,7 +10,6 @@ import subprocess
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +40,7 @@ class LocalServers:
 
     def __init__(self, home: Path, *, with_meili: bool = True) -> None:
         self.home = home
-        self._needed = [name for name in PROGRAMS if with_meili or name != "meili"]
+        self.needed = [name for name in PROGRAMS if with_meili or name != "meili"]
         self.folder = home / "services"
         self._file = self.folder / "services.json"
 
@@ -52,13 +51,13 @@ class LocalServers:
             # A server whose home was moved under it still writes to the old paths.
             processes.stop([process for name, process in self._running(state).items() if self._is_moved(name, state)])
             running = self._running(state)
-            missing = [name for name in self._needed if name not in running]
+            missing = [name for name in self.needed if name not in running]
             if missing:
                 disk.require_room(self.home)
             started: dict[str, psutil.Process] = {}
             try:
-                for name in missing:
-                    started[name] = self._spawn(name, state)
+                for name, executable in programs.find_all(missing).items():
+                    started[name] = self._spawn(name, executable, state)
                 for name, process in (running | started).items():
                     self._await_port(name, state[name], process)
             except Exception:
@@ -67,7 +66,7 @@ class LocalServers:
             if started:
                 titles = ", ".join(PROGRAMS[name].title for name in started)
                 say(f"Started {titles}. Data is in {self.home}; `kuhcrawl services stop` stops the servers.")
-        return _addresses(state, self._needed)
+        return _addresses(state, self.needed)
 
     def stop(self) -> None:
         with self._locked():
@@ -76,13 +75,13 @@ class LocalServers:
     def pids(self) -> dict[str, int | None]:
         """The process of `mongo`, `redis` and `meili`; None for one that is needed but not running."""
         running = self._running(self._read())
-        return {name: running[name].pid if name in running else None for name in (*self._needed, *running)}
+        return {name: running[name].pid if name in running else None for name in (*self.needed, *running)}
 
     def addresses(self) -> Servers | None:
         """Where the servers listen when they run; None before their first start in this folder."""
         state = self._read()
-        has_ports = state and all(state[name]["port"] for name in self._needed)
-        return _addresses(state, self._needed) if has_ports else None
+        has_ports = state and all(state[name]["port"] for name in self.needed)
+        return _addresses(state, self.needed) if has_ports else None
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -121,10 +120,8 @@ class LocalServers:
                 running[name] = process
         return running
 
-    def _spawn(self, name: str, state: dict[str, ServerState]) -> psutil.Process:
+    def _spawn(self, name: str, executable: Path, state: dict[str, ServerState]) -> psutil.Process:
         entry, data = state[name], self.folder / name
-        with ThreadPoolExecutor(1) as thread:  # The installer needs an event loop, and ours may be running.
-            executable = thread.submit(programs.find, PROGRAMS[name]).result()
         port = _free_port(entry["port"])
         if entry["port"] not in (None, port):
             say(f"Another program has taken port {entry['port']}; {PROGRAMS[name].title} moves to {port}.")

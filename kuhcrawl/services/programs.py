@@ -2,7 +2,8 @@
 
 import asyncio
 import shutil
-import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,6 +38,12 @@ PROGRAMS = {
 }  # fmt: skip
 
 
+def find_all(names: Sequence[str]) -> dict[str, Path]:
+    """The executables of these `PROGRAMS`. Each is fetched in a thread with an event loop, as ours may be running."""
+    with ThreadPoolExecutor() as threads:
+        return dict(zip(names, threads.map(find, [PROGRAMS[name] for name in names]), strict=True))
+
+
 def find(program: Program) -> Path:
     """The program's executable: installed before, installed now, or else the one on PATH."""
     prefix = platformdirs.user_cache_path("kuhcrawl") / f"{program.package}-{program.version}"
@@ -46,7 +53,6 @@ def find(program: Program) -> Path:
         if complete.exists() and executable.exists():
             return executable
         shutil.rmtree(prefix, ignore_errors=True)  # What an interrupted download has left.
-        say(f"Installing {program.title} {program.version} from conda-forge into {prefix} ...")
         try:
             asyncio.run(_install(program, prefix))
         except Exception as error:  # rattler's errors share no base class.
@@ -60,8 +66,9 @@ async def _install(program: Program, prefix: Path) -> None:
 
     spec = f"{program.package} =={program.version}"
     records = await solve(["conda-forge"], [spec], virtual_packages=VirtualPackage.detect())
-    say(f"  {len(records)} packages, {sum(record.size or 0 for record in records) / 1e6:.0f} MB")
-    await install(records, prefix, show_progress=sys.stderr.isatty())
+    megabytes = sum(record.size or 0 for record in records) / 1e6
+    say(f"Installing {program.title} {program.version} ({megabytes:.0f} MB) from conda-forge into {prefix} ...")
+    await install(records, prefix, show_progress=False)  # Three bars at once would overwrite each other.
 
 
 def _on_path(program: Program, error: Exception) -> Path:

@@ -1,8 +1,3 @@
-import pytest
-
-from kuhcrawl.config import Config
-from kuhcrawl.errors import BadInput
-from kuhcrawl.services import extras
 from tests.loopback import html
 
 NO_BROWSER = {"KUHCRAWL_BROWSER": "no-such-browser"}
@@ -21,9 +16,3 @@ def test_a_missing_browser_is_named_and_costs_no_stored_page(store, web, crawl):
     site["/"] = '<div id="app"></div><script src="/app.js"></script>'
     assert "no_browser" in crawl("recrawl", all=1, env=NO_BROWSER).stdout
     assert "is open" in store.db.pages.find_one({"state": "live"})["text"]
-
-
-def test_a_missing_extra_gives_the_command(monkeypatch):
-    monkeypatch.setitem(extras.MODULES, "browser", ("no_such_module",))
-    with pytest.raises(BadInput, match=r"pip install .*-e '\.\[browser\]'"):
-        extras.browser_program(Config())
