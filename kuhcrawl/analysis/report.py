@@ -15,6 +15,7 @@ from kuhcrawl.moderation import searches
 from kuhcrawl.store import Store, reports, runs
 
 UNKNOWN, OTHER = "(unknown)", "(all others)"
+LEAST_ASKED = 3  # A report is passed on, and a rarer query may tell who has asked it.
 
 
 class ReportTable(TypedDict):
@@ -76,7 +77,7 @@ def _epochs(run: RunRecord | None) -> ReportTable:
 
 def _searches(store: Store, top: int) -> dict[str, ReportTable]:
     tables: dict[str, ReportTable] = {}
-    for kind, counts in searches.overview(store, top).items():
+    for kind, counts in searches.overview(store, top, LEAST_ASKED).items():
         times = {asked["_id"]: asked["count"] for asked in counts}
         tables[f"{kind}_searches"] = _table(searches.TITLES[kind], "query", {"searches": times}, top)
     return tables

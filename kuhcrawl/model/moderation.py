@@ -92,12 +92,6 @@ class Submission(TypedDict):
     at: datetime
 
 
-class QueryCount(TypedDict):
-    _id: str  # The query, in lower case.
-    count: int
-    day: datetime  # When it was last asked.
-
-
 class Edits(TypedDict, total=False):
     """What editors have corrected in one result."""
 

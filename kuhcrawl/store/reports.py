@@ -1,28 +1,18 @@
-"""Figures about what is stored and what was searched for, and whole collections for exports.
+"""Figures about what is stored, and whole collections for exports.
 
-`overview` and `progress` read indexes only; the tallies read whole collections. The count of a query holds a day, and
-nothing about who asked.
+`overview` and `progress` read indexes only; the tallies read whole collections.
 """
 
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Literal, cast
-
-from pymongo import WriteConcern
+from typing import cast
 
 from kuhcrawl.clock import now
 from kuhcrawl.model import Document
-from kuhcrawl.model.moderation import QueryCount
 from kuhcrawl.model.runs import RunRecord
 from kuhcrawl.store.connection import Store, reaching_mongo
 
 COLLECTIONS = ("pages", "bodies", "links", "sites", "feeds", "entries", "listings", "sources", "runs")
-QueryKind = Literal[
-    "empty", "relaxed", "frequent"
-]  # It found nothing; it found only relaxed matches; it was asked at all.
-_QUERY_COLLECTIONS: dict[QueryKind, str] = {"empty": "misses", "relaxed": "relaxed_queries", "frequent": "queries"}
-_UNJOURNALED = WriteConcern(w=1, j=False)  # A search should not wait for the disk for the sake of a count.
-_MAX_QUERY_LENGTH = 100
 
 
 def documents(store: Store, collection: str, match: Document, fields: list[str]) -> Iterator[Document]:
@@ -97,23 +87,3 @@ def free_bytes(store: Store) -> int | None:
     servers = stats["raw"].values() if "raw" in stats else [stats]
     free = [int(server["fsTotalSize"] - server["fsUsedSize"]) for server in servers if server.get("fsTotalSize")]
     return min(free, default=None)
-
-
-def count_query(store: Store, kind: QueryKind, query: str) -> None:
-    day = now().replace(hour=0, minute=0, second=0, microsecond=0)  # A time could be matched with a proxy's log.
-    collection = store.db.get_collection(_QUERY_COLLECTIONS[kind], write_concern=_UNJOURNALED)
-    collection.update_one({"_id": _normal_query(query)}, {"$inc": {"count": 1}, "$set": {"day": day}}, upsert=True)
-
-
-def commonest_queries(store: Store, kind: QueryKind, limit: int) -> list[QueryCount]:
-    """A query that was asked only once is not frequent."""
-    match = {"count": {"$gte": 2}} if kind == "frequent" else {}
-    return cast(list[QueryCount], list(store.db[_QUERY_COLLECTIONS[kind]].find(match).sort("count", -1).limit(limit)))
-
-
-def forget_query(store: Store, kind: QueryKind, query: str) -> bool:
-    return bool(store.db[_QUERY_COLLECTIONS[kind]].delete_one({"_id": _normal_query(query)}).deleted_count)
-
-
-def _normal_query(query: str) -> str:
-    return " ".join(query.lower().split())[:_MAX_QUERY_LENGTH].strip()

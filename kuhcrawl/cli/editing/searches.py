@@ -12,7 +12,7 @@ from kuhcrawl.terminal import show, to_json
 @click.option("--tick-off", metavar="QUERY", help="Take a search off the lists of those that went wrong.")
 @json_option
 def searches_command(limit: int, tick_off: str | None, as_json: bool) -> None:
-    """List the searches that found nothing, those that found only some of their words, and the most frequent.
+    """List the searches that found nothing or only some of their words, those seldom clicked, and the most frequent.
 
     \b
     Examples, which mend a search and then tick it off:
@@ -32,5 +32,7 @@ def searches_command(limit: int, tick_off: str | None, as_json: bool) -> None:
         show(to_json(lists))
         return
     for kind, counts in lists.items():
-        lines = [f"{asked['count']:>7,}  {asked['_id']}" for asked in counts]
+        lines = [
+            f"{asked['count']:>7,}  {asked['_id']}" + "  (mended)" * asked.get("mended", False) for asked in counts
+        ]
         show("\n".join([searches.TITLES[kind], *(lines or ["   none"])]))

@@ -11,13 +11,15 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from kuhcrawl.config import number
 from kuhcrawl.errors import BadInput
 from kuhcrawl.model import Document
+from kuhcrawl.model.queries import Outcome
 from kuhcrawl.model.search import Answer
+from kuhcrawl.policy.personal import is_personal
 from kuhcrawl.search.filters import FILTERS, OWN_FIELD, Filter
 from kuhcrawl.search.query import Query, search
-from kuhcrawl.search.request import MAX_PAGE_SIZE, check, filters
+from kuhcrawl.search.request import MAX_PAGE_SIZE, MAX_RESULTS, check, filters
 from kuhcrawl.search.suggest import suggest
 from kuhcrawl.search.wording import read
-from kuhcrawl.store import Store, reports
+from kuhcrawl.store import Store, queries
 from kuhcrawl.web import languages
 from kuhcrawl.web.access import caller
 from kuhcrawl.web.rendering import TheStore
@@ -83,19 +85,32 @@ Asked = Annotated[Parameters, fastapi.Query()]
 router = APIRouter(prefix="/api", responses={"4XX": {"model": Failure}, 503: {"model": Failure}})
 
 
-def ask(request: Request, store: Store, asked: Parameters) -> Answer:
+def ask(request: Request, store: Store, asked: Parameters, *, reports_clicks: bool = True) -> Answer:
     """Search, and count the query for the editors. It has gone wrong only if no filter was clicked on."""
     answer = search(store, asked.query(request))
-    is_typed = asked.q.strip() and not read(asked.q).linked_address  # "Who links here" is a click.
-    if not is_typed or asked.page != 1 or answer["barred"]:
+    if not is_counted(asked, answer) or asked.page != 1:
         return answer
-    reports.count_query(store, "frequent", asked.q)
     is_unfiltered = asked.chosen().keys() <= {"q", "lang", "age", "sort", "size"}
-    if is_unfiltered and not answer["total"]:
-        reports.count_query(store, "empty", asked.q)
-    elif is_unfiltered and answer["only_relaxed"]:
-        reports.count_query(store, "relaxed", asked.q)
+    has_gone_wrong = is_unfiltered and (answer["only_relaxed"] or not answer["total"])
+    filters = {"lang": asked.lang or languages.of_host(request), "age": asked.age}
+    outcome = Outcome(
+        has_found=bool(answer["total"]),
+        can_be_clicked=reports_clicks and bool(answer["total"]),
+        went_wrong=("relaxed" if answer["total"] else "empty") if has_gone_wrong else None,
+        filters={name: value for name, value in filters.items() if value is not None},
+    )
+    queries.count_search(store, None if is_personal(asked.q) else asked.q, outcome)
     return answer
+
+
+def is_counted(asked: Parameters, answer: Answer) -> bool:
+    is_typed = asked.q.strip() and not read(asked.q).linked_address  # "Who links here" is a click.
+    return bool(is_typed) and not answer["barred"]
+
+
+def first_rank(asked: Parameters, answer: Answer) -> int | None:
+    """The rank of a page's first result, if a click there is to be reported."""
+    return (asked.page - 1) * asked.size + 1 if is_counted(asked, answer) else None
 
 
 def refused_parameter(request: Request) -> str | None:
@@ -117,7 +132,17 @@ def refused_parameter(request: Request) -> str | None:
 @router.get("/search", response_model=Answer, summary="Search")
 def api_search(request: Request, store: TheStore, asked: Asked) -> Response:
     """One page of results, with related topics and the counts for each filter."""
-    return JSONResponse(ask(request, store, asked))
+    return JSONResponse(ask(request, store, asked, reports_clicks=False))
+
+
+@router.post("/click", status_code=204, summary="Count the first click in a search's results")
+def api_click(
+    store: TheStore,
+    q: Annotated[str, fastapi.Query(description="The query, as it was typed.")],
+    rank: Annotated[int, fastapi.Query(ge=1, le=MAX_RESULTS, description="Of the clicked result, from 1.")],
+) -> None:
+    """The result pages and the search box send this beside the link, which leads straight to its page."""
+    queries.count_click(store, q, rank)
 
 
 @router.get("/suggest", response_model=tuple[str, list[str]], summary="Complete a query")

@@ -6,7 +6,7 @@ from kuhcrawl.errors import BadInput
 from kuhcrawl.web import theme
 from kuhcrawl.web.openapi import described
 from kuhcrawl.web.rendering import TheStore, preferences, render
-from kuhcrawl.web.site.api import Asked, ask
+from kuhcrawl.web.site.api import Asked, ask, first_rank
 
 router = APIRouter()
 
@@ -26,4 +26,7 @@ def form(request: Request, site: str = "", collection: str = "") -> Response:
 
 @router.get("/box/results", **described("The search box's results"))
 def results(request: Request, store: TheStore, asked: Asked) -> Response:
-    return render(request, "box_results.html", answer=ask(request, store, asked), chosen=asked.chosen())
+    answer = ask(request, store, asked)
+    return render(
+        request, "box_results.html", answer=answer, chosen=asked.chosen(), first_rank=first_rank(asked, answer)
+    )

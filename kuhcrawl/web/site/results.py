@@ -16,7 +16,7 @@ from kuhcrawl.store import Store
 from kuhcrawl.web.openapi import described
 from kuhcrawl.web.rendering import TheStore, link, render
 from kuhcrawl.web.site import maps
-from kuhcrawl.web.site.api import Asked, Parameters, ask
+from kuhcrawl.web.site.api import Asked, Parameters, ask, first_rank
 from kuhcrawl.web.site.pictures import icons
 
 router = APIRouter()
@@ -43,6 +43,7 @@ def results(request: Request, store: TheStore, asked: Asked) -> Response:
         request,
         "results.html",
         answer=answer,
+        first_rank=first_rank(asked, answer),
         chosen=asked.chosen(),
         in_force=asked.in_force(),
         exclusions=list(_exclusions(query.q)),

@@ -11,9 +11,10 @@
     return response.text();
   }
 
-  const [markup, { addSuggestions }] = await Promise.all([
+  const [markup, { addSuggestions }, { reportClicks }] = await Promise.all([
     html("/box/form", { site, collection, ui, lang, age }),
     import(ours("/static/combobox.js")),
+    import(ours("/static/clicks.js")),
   ]);
   const host = document.createElement("kuhcrawl-box");
   const root = host.attachShadow({ mode: "open" });
@@ -27,10 +28,11 @@
 
   const form = root.querySelector("form"), status = root.querySelector("[role=status]"), results = root.getElementById("results");
   const remembered = `kuhcrawl ${site} ${collection}`; // A page may have several boxes.
-  let latest;
+  let latest, clicks = 0;
 
   async function search(parameters) {
     latest = parameters;
+    if (Number(parameters.page ?? 1) === 1) clicks = 0;
     form.elements.q.value = parameters.q;
     // The history keeps the search for the way back. A state that is the page's own plain value must stay as it is.
     const state = history.state ?? {};
@@ -45,6 +47,7 @@
   }
 
   addSuggestions(form);
+  reportClicks(results, () => ++clicks === 1);
   form.addEventListener("submit", event => {
     event.preventDefault();
     search(Object.fromEntries(new FormData(form)));

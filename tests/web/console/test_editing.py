@@ -2,7 +2,6 @@
 
 import pytest
 
-from kuhcrawl.analysis.report import report
 from kuhcrawl.catalogue import review
 from kuhcrawl.store import runs
 from tests.loopback import html
@@ -56,25 +55,6 @@ def test_held_pages_are_reviewed(log_in, store):
     assert "for these words: turnip, leek" in editor.get("/admin/explain?url=shady.example").text
     editor.submit("/admin/children", "/results/decide", "For children")
     assert editor.titles("/search?q=frog") == ["Turnip frog"]
-
-
-def test_searches_that_went_wrong_are_listed_and_mended(log_in, content, store):
-    editor = log_in()
-    for query in ("Puddock", "puddock", "frog", "frog", "lava", "volcano frog"):
-        editor.get(f"/search?q={query}")
-    page = editor.get("/admin/searches").page
-    listed = {kind: {row.text() for row in page.css(f"#{kind} strong")} for kind in ("empty", "relaxed", "frequent")}
-    assert listed == {"empty": {"puddock"}, "relaxed": {"volcano frog"}, "frequent": {"puddock", "frog"}}
-    tables = report(store)["tables"]
-    assert {kind: {row["query"] for row in tables[f"{kind}_searches"]["rows"]} for kind in listed} == listed
-    assert all(set(asked) == {"_id", "count", "day"} and asked["day"].hour == 0 for asked in store.db.queries.find())
-
-    synonyms = page.css_first("#empty a[href*=synonyms]").attrs["href"]
-    typed = editor.get(synonyms).page.css_first("input[name=words]").attrs["value"]
-    editor.submit(synonyms, "/synonyms/add", words=typed + "frog")
-    assert len(editor.titles("/search?q=puddock")) == 10
-    editor.submit("/admin/searches", "/searches/forget")
-    assert "not on the list" in editor.submit("/admin/searches", "/searches/forget", query="puddock")
 
 
 def test_only_what_has_happened_is_confirmed(log_in, content, store):

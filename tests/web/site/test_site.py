@@ -159,7 +159,8 @@ def test_searches_without_a_result_are_counted_with_nothing_about_the_searcher(o
         site.get(path)
     [miss] = store.db.misses.find()
     assert miss.pop("day").timestamp() % timedelta(days=1).total_seconds() == 0
-    assert miss == {"_id": "xylophon", "count": 2}
+    assert sum(miss.pop("days").values()) == 2
+    assert miss == {"_id": "xylophon", "count": 2, "filters": {}}
 
 
 def test_the_rate_limit_counts_per_client_and_believes_only_trusted_proxies(open_site):
