@@ -32,7 +32,8 @@ def searches_command(limit: int, tick_off: str | None, as_json: bool) -> None:
         show(to_json(lists))
         return
     for kind, counts in lists.items():
-        lines = [
-            f"{asked['count']:>7,}  {asked['_id']}" + "  (mended)" * asked.get("mended", False) for asked in counts
-        ]
-        show("\n".join([searches.TITLES[kind], *(lines or ["   none"])]))
+        show(searches.TITLES[kind])
+        for asked in counts:
+            show(f"{asked['count']:>7,}  {asked['_id']}" + ("  (mended)" if asked.get("mended") else ""))
+        if not counts:
+            show("   none")
