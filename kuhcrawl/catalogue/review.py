@@ -135,14 +135,13 @@ def restore(store: Store, name: str, table: str | None = None, delivery_id: str 
             hint = "`kuhcrawl source show` lists the tables."
             raise EditorError("Nothing was published there, so there is no former delivery.", hint)
         latest = past[-1]
-        if delivery_id not in (None, latest["_id"]):
-            raise EditorError("The table has changed since. Only its latest publication can be undone.")
+        _check_latest(latest, delivery_id)
         delivery = _begin(store, latest, latest["former_file"] or NO_FILE, replaces=False)
         listings.add_rows(store, delivery, listings.former(store, latest))
         return _publish(store, delivery)
 
 
-def remove_table(store: Store, name: str, table: str) -> Publication:
+def remove_table(store: Store, name: str, table: str, delivery_id: str | None = None) -> Publication:
     """This is like publishing an empty delivery, so `restore` brings the table back."""
     name, table = require(store, name)["_id"], table.lower()
     with sources.locked(store, name):
@@ -151,7 +150,16 @@ def remove_table(store: Store, name: str, table: str) -> Publication:
         if not latest or not intake.table_size(store, name, table):
             hint = "`kuhcrawl source show` lists its tables."
             raise EditorError("%(name)s has no published table “%(table)s”.", hint, name=name, table=table)
+        _check_latest(latest, delivery_id)
         return _publish(store, _begin(store, latest, NO_FILE, replaces=True))
+
+
+def _check_latest(latest: DeliveryRecord, expected_id: str | None) -> None:
+    if expected_id and expected_id != latest["_id"]:
+        raise EditorError(
+            "The table has changed since you opened the page, so nothing was done. It now holds %(file)s.",
+            file=latest["file"],
+        )
 
 
 def _begin(store: Store, former: DeliveryRecord, file: str, replaces: bool) -> DeliveryRecord:

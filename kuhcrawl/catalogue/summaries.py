@@ -30,6 +30,7 @@ class Summary(TypedDict):
 class LiveFile(TypedDict):
     """The delivery that a table was last published from."""
 
+    id: str
     file: str | None  # None if the table was removed.
     published_at: datetime
     former_file: str | None  # The file that a restore brings back, if there is one.
@@ -54,7 +55,9 @@ def details(store: Store, source: SourceRecord, language: str) -> Details:
     files: dict[str, LiveFile] = {}
     for delivery in listings.find_deliveries(store, name, "published"):
         file, former = (None if file == NO_FILE else file for file in (delivery["file"], delivery["former_file"]))
-        files[delivery["table"]] = {"file": file, "published_at": delivery["published_at"], "former_file": former}
+        files[delivery["table"]] = LiveFile(
+            id=delivery["_id"], file=file, published_at=delivery["published_at"], former_file=former
+        )
     unreviewed, problem = source.get("unreviewed"), source.get("last_problem")
     return {
         **summary(store, source),

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -13,13 +14,13 @@ from kuhcrawl.errors import Unreachable
 from kuhcrawl.model.moderation import Session
 from kuhcrawl.moderation import logins, tokens
 from kuhcrawl.store import Store, reaching_mongo
-from kuhcrawl.web.guard import COOKIE, is_for_programs
-from kuhcrawl.web.rendering import link
+from kuhcrawl.web.guard import COOKIE, MAX_FORM_BYTES, is_for_programs
+from kuhcrawl.web.rendering import base_url, link
 
 # These are the same for everyone. A WebSub hub proves itself with the secret address of its subscription.
 _FILES = ("/static/", "/logo", "/favicon.ico", "/robots.txt", "/websub/")
 # A private engine answers these to a stranger too. `/bot` is the page that the crawler names to site owners.
-_ALWAYS_OPEN = ("/admin/login", "/admin/setup", "/bot", "/healthz", "/metrics")
+_ALWAYS_OPEN = ("/admin/login", "/admin/login/keep", "/admin/setup", "/bot", "/healthz", "/metrics")
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,25 @@ def refusal(cause: str = "This needs a login or a token.") -> HTTPException:
     return HTTPException(401, f"{cause} {remedy}", {"WWW-Authenticate": "Bearer"})
 
 
+def form_page(request: Request) -> str | None:
+    """The page of the console from which a form was sent. None if it came from anywhere else."""
+    page = urlsplit(request.headers.get("referer", ""))
+    is_own = request.headers.get("sec-fetch-site") == "same-origin"
+    is_own |= page.netloc in (request.url.netloc, urlsplit(base_url(request)).netloc)
+    return f"{page.path}?{page.query}".rstrip("?") if is_own and page.path.startswith("/admin") else None
+
+
 def to_login(request: Request) -> HTTPException:
-    """Send a visitor to the login form, and from there back to the page that they asked for."""
-    asked_for = f"{request.url.path}?{request.url.query}".rstrip("?")
-    is_worth_keeping = request.method == "GET" and request.url.path != "/admin"
-    form = link(request, "/admin/login", next=asked_for if is_worth_keeping else None)
-    return HTTPException(303, headers={"Location": form})
+    """Send a visitor to the login form, and from there back to the page that they asked for, or sent a form from."""
+    back: str | None = f"{request.url.path}?{request.url.query}".rstrip("?")
+    if request.method != "GET":
+        back = form_page(request)
+        if back and int(request.headers.get("content-length", 0)) <= MAX_FORM_BYTES:
+            # After a 307 the browser sends the form once more, to the route that keeps its text.
+            return HTTPException(307, headers={"Location": link(request, "/admin/login/keep", next=back)})
+    elif request.url.path == "/admin":
+        back = None
+    return HTTPException(303, headers={"Location": link(request, "/admin/login", next=back)})
 
 
 class Gate:

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from kuhcrawl.model.coverages import CoverageRecord
 from kuhcrawl.moderation import coverages, removal
-from kuhcrawl.policy.coverage import parse_every
+from kuhcrawl.policy.coverage import THRESHOLD, parse_every
 from kuhcrawl.web.console.crawling import start_rounds
 from kuhcrawl.web.console.editor import Editor, LoggedIn
 
@@ -30,10 +30,19 @@ def accept(editor: LoggedIn) -> Response:
 
 @router.post("/sites/change")
 def change(editor: LoggedIn) -> Response:
-    name, settings = editor.field("scope"), _limits(editor)
-    settings["collection"] = editor.field("collection")
-    settings["include"] = editor.field("only").split()
-    settings["exclude"] = editor.field("without").split()
+    """An empty limit is the usual one."""
+    name = editor.field("scope")
+    [row] = coverages.listed(editor.store, [coverages.get(editor.store, name)])
+    edited = editor.edited({**row, "only": row["include"], "without": row["exclude"]})
+    settings = _limits(edited)
+    if "threshold" in edited.form:
+        settings.setdefault("threshold", THRESHOLD)
+    if "collection" in edited.form:
+        settings["collection"] = edited.field("collection")
+    if "only" in edited.form:
+        settings["include"] = edited.field("only").split()
+    if "without" in edited.form:
+        settings["exclude"] = edited.field("without").split()
     done = coverages.change(editor.store, name, settings)
     if done.action == "unchanged" or not coverages.get(editor.store, name)["next_round"]:
         return editor.done(done)

@@ -3,11 +3,11 @@
 import hmac
 import logging
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
@@ -21,26 +21,21 @@ from kuhcrawl.moderation import journal, wording
 from kuhcrawl.policy import reasons
 from kuhcrawl.store import Store, users
 from kuhcrawl.web import languages
-from kuhcrawl.web.access import TheCaller, caller, csrf_token, to_login
+from kuhcrawl.web.access import TheCaller, caller, csrf_token, form_page, to_login
+from kuhcrawl.web.console import forms
 from kuhcrawl.web.guard import COOKIE, MAX_FORM_BYTES, read_form
 from kuhcrawl.web.rendering import TheStore, link, render
 
 logger = logging.getLogger(__name__)
 
 MAX_UPLOAD_BYTES = table.MAX_BYTES + MAX_FORM_BYTES
-_SECRET = ("csrf", "code", "password")
 
 
 def check_csrf(request: Request, form: FormData) -> None:
     cookie = request.cookies.get(COOKIE, "")
     foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")  # A sibling host can plant cookies.
-    if foreign or not cookie or not hmac.compare_digest(text(form, "csrf").encode(), csrf_token(cookie).encode()):
+    if foreign or not cookie or not hmac.compare_digest(forms.text(form, "csrf").encode(), csrf_token(cookie).encode()):
         raise HTTPException(403)
-
-
-def text(form: FormData, name: str) -> str:
-    value = form.get(name)
-    return value if isinstance(value, str) else ""
 
 
 def address(typed: str) -> str:
@@ -80,7 +75,11 @@ class Editor:
         return languages.interface(self.request)
 
     def field(self, name: str) -> str:
-        return text(self.form, name).strip()
+        return forms.text(self.form, name).strip()
+
+    def edited(self, stored: Mapping[str, object]) -> "Editor":
+        """The same request, with only those fields in its form that are to be saved. `stored` has their values now."""
+        return replace(self, form=forms.edited(self.form, stored))
 
     def address(self, name: str) -> str:
         return address(self.field(name))
@@ -113,6 +112,7 @@ class Editor:
         if notice := self.session.get("notice"):
             users.set_notice(self.store, self.session, None)
         values |= {"editor": self.session["user"], "csrf": caller(self.request).csrf, "notice": notice or {}}
+        values["refill"] = forms.Refill(notice.get("typed", {}) if notice else {})
         return render(self.request, f"console/{name}.html", wording=wording, describe_reason=_reason, **values)
 
     def done(self, change: Change, *, to: str = "", see: str = "", **parameters: str) -> Response:
@@ -137,19 +137,26 @@ class Editor:
             response = self.page("base", problem=translated(self.request, error))
             response.status_code = 400
             return response
-        names = [name for name in self.form if name.isidentifier() and name not in _SECRET]
-        typed = {name: text(self.form, name)[:10_000] for name in names}
-        users.set_notice(self.store, self.session, Notice(error=translated(self.request, error), typed=typed))
+        notice = Notice(error=translated(self.request, error), typed=forms.typing(self.form))
+        users.set_notice(self.store, self.session, notice)
         return RedirectResponse(self._back(), 303)
 
     def _back(self) -> str:
-        page = urlsplit(self.request.headers.get("referer", ""))
-        return f"{page.path}?{page.query}".rstrip("?") if page.path.startswith("/admin") else "/admin"
+        return form_page(self.request) or "/admin"
 
 
 def _reason(code: str) -> str:
     """Why a URL was refused or has failed, without a remedy that needs a command."""
     return "; ".join(part for part in reasons.describe(code).split("; ") if "`" not in part)
+
+
+def _check_form(request: Request, form: FormData) -> None:
+    try:
+        check_csrf(request, form)
+    except HTTPException:
+        if form_page(request):  # It is from a former session, and the editor has logged in again in another tab.
+            raise to_login(request) from None
+        raise
 
 
 async def _logged_in(request: Request, store: TheStore, user: TheCaller) -> AsyncIterator[Editor]:
@@ -159,7 +166,7 @@ async def _logged_in(request: Request, store: TheStore, user: TheCaller) -> Asyn
     try:
         editor = Editor(request, store, user.session, form)
         if request.method == "POST":
-            check_csrf(request, form)
+            _check_form(request, form)
         request.state.editor = editor  # The error handler answers through it.
         yield editor
     finally:

@@ -6,8 +6,9 @@ from kuhcrawl.catalogue import log_entries, review, sources, workbook
 from kuhcrawl.errors import EditorError
 from kuhcrawl.model.moderation import Change
 from kuhcrawl.search.query import Query, search
-from kuhcrawl.store import topics
-from kuhcrawl.web.console.editor import LoggedIn, workbook_download
+from kuhcrawl.store import listings, topics
+from kuhcrawl.web.console import forms
+from kuhcrawl.web.console.editor import Editor, LoggedIn, workbook_download
 from kuhcrawl.web.site.pictures import icons
 
 router = APIRouter(prefix="/partners")
@@ -54,23 +55,20 @@ def add(editor: LoggedIn) -> Response:
 def terms(editor: LoggedIn) -> Response:
     """A secret that is left empty stays as it is, since the form never shows it."""
     before = sources.require(editor.store, editor.field("name"))
-    max_value = editor.number("max_value", 0, 100)
+    edited = editor.edited(before)
+    terms = {
+        "sites": edited.field("sites").replace(",", " ").split(),
+        "url": edited.field("url"),
+        "max_value": edited.number("max_value", 0, 100) if edited.field("max_value") else 100,
+        "auto_publish": bool(edited.field("auto_publish")),
+    }
+    changed = {name: value for name, value in terms.items() if name in edited.form}
     icon = editor.upload("icon")[0] if editor.has_upload("icon") else None
     code, user, password = (editor.field(name) or None for name in ("code", "user", "password"))
     after = sources.agree(
-        editor.store,
-        before["_id"],
-        new=False,
-        sites=editor.field("sites").replace(",", " ").split(),
-        url=editor.field("url"),
-        max_value=100 if max_value is None else max_value,
-        auto_publish=bool(editor.field("auto_publish")),
-        icon=icon,
-        code=code,
-        user=user,
-        password=password,
+        editor.store, before["_id"], new=False, icon=icon, code=code, user=user, password=password, **changed
     )
-    secrets_or_icon = any((icon, code, user, password)) or "@" in editor.field("url")
+    secrets_or_icon = any((icon, code, user, password)) or "@" in edited.field("url")
     return editor.done(log_entries.agreed(before, after, secrets_or_icon=secrets_or_icon))
 
 
@@ -84,6 +82,7 @@ def upload(editor: LoggedIn) -> Response:
 
 @router.post("/approve")
 def approve(editor: LoggedIn) -> Response:
+    _check_deliveries(editor)
     delivery = editor.field("delivery") or None
     result = review.approve(editor.store, editor.field("name"), delivery, force=bool(editor.field("force")))
     return editor.done(log_entries.approved(result))
@@ -97,13 +96,15 @@ def reject(editor: LoggedIn) -> Response:
 
 @router.post("/recall")
 def recall(editor: LoggedIn) -> Response:
+    _check_deliveries(editor)
     waiting = review.recall(editor.store, editor.field("name"), [editor.field("table")])
     return editor.done(log_entries.recalled(waiting))
 
 
 @router.post("/restore")
 def restore(editor: LoggedIn) -> Response:
-    result = review.restore(editor.store, editor.field("name"), editor.field("table") or None)
+    table, delivery = editor.field("table") or None, editor.field("delivery") or None
+    result = review.restore(editor.store, editor.field("name"), table, delivery)
     return editor.done(log_entries.restored(result))
 
 
@@ -116,7 +117,7 @@ def demote(editor: LoggedIn) -> Response:
 
 @router.post("/remove-table")
 def remove_table(editor: LoggedIn) -> Response:
-    result = review.remove_table(editor.store, editor.field("name"), editor.field("table"))
+    result = review.remove_table(editor.store, editor.field("name"), editor.field("table"), editor.field("delivery"))
     return editor.done(log_entries.restored(result))
 
 
@@ -126,3 +127,10 @@ def remove(editor: LoggedIn) -> Response:
         raise EditorError("Tick the box to confirm that the partner is to be removed.")
     name = sources.remove(editor.store, editor.field("name"))
     return editor.done(Change("source_removed", name), to="/admin/partners")
+
+
+def _check_deliveries(editor: Editor) -> None:
+    """A delivery that came after the page was opened must be neither published nor displaced unseen."""
+    partner = sources.describe(editor.store, editor.field("name"))
+    waiting = [delivery["_id"] for delivery in listings.find_deliveries(editor.store, partner["name"], "waiting")]
+    forms.check_shown(editor.form, {"waiting": waiting, "discarded": partner["discarded"].get(editor.field("table"))})

@@ -9,6 +9,7 @@ from kuhcrawl.model.moderation import Edits, Reach, ResultRule
 from kuhcrawl.moderation import pins, results
 from kuhcrawl.search import editorial, query, standing
 from kuhcrawl.store import results as stored_results
+from kuhcrawl.web.console import forms
 from kuhcrawl.web.console.editor import Editor, LoggedIn, address
 
 router = APIRouter(prefix="/results")
@@ -43,6 +44,8 @@ def show(editor: LoggedIn, url: str = "", reach: str = "", q: str = "") -> Respo
         "result",
         rule=rule,
         q=q,
+        edits=_corrections(rule),
+        was={"was_verdict": _verdict(rule), "was_boost": rule.get("boost", "")},
         wider=results.wider_rules(editor.store, rule),
         document=editorial.indexed(editor.store, rule["_id"]),
         standing=standing.of_keys(editor.store, [rule["_id"]])[rule["_id"]],
@@ -59,8 +62,10 @@ def decide(editor: LoggedIn) -> Response:
     if decision == "unhide":
         return editor.done(results.unhide(editor.store, rule))
     if decision in _BOOSTS:
+        forms.check_shown(editor.form, {"boost": rule.get("boost")})
         return editor.done(results.rank(editor.store, rule, _BOOSTS[decision]))
     if decision in _VERDICTS:
+        forms.check_shown(editor.form, {"verdict": _verdict(rule)})
         return editor.done(results.judge(editor.store, rule, _VERDICTS[decision]))
     raise EditorError("Choose one of the buttons.")
 
@@ -68,19 +73,20 @@ def decide(editor: LoggedIn) -> Response:
 @router.post("/edit")
 def edit(editor: LoggedIn) -> Response:
     """An empty field takes its correction back."""
-    typed = {
-        "title": editor.field("title") or None,
-        "description": editor.field("description") or None,
-        "topics": editor.field("topics").split(",") if editor.field("topics") else None,
-        "age": editor.number("age", 0, results.MAX_AGE),
-        "picture": editor.address("picture") if editor.field("picture") else None,
-    }
-    if editor.field("no_picture"):
-        typed["picture"] = ""
-    if "picture" not in editor.form:  # The form has no such field while pictures are turned off.
-        del typed["picture"]
-    edits = cast(Edits, {name: value for name, value in typed.items() if value is not None})
     rule = _target(editor, editor.field("url"), "page")
+    edited = editor.edited(_corrections(rule))
+    typed = {
+        "title": edited.field("title") or None,
+        "description": edited.field("description") or None,
+        "topics": edited.field("topics").split(",") if edited.field("topics") else None,
+        "age": edited.number("age", 0, results.MAX_AGE),
+    }
+    typed = {name: value for name, value in typed.items() if name in edited.form}
+    if edited.field("picture") and not edited.field("no_picture"):
+        typed["picture"] = edited.address("picture")
+    elif "picture" in edited.form or "no_picture" in edited.form:
+        typed["picture"] = "" if edited.field("no_picture") else None
+    edits = cast(Edits, {name: value for name, value in typed.items() if value is not None})
     return editor.done(results.edit(editor.store, rule, edits, typed.keys() - edits.keys()))
 
 
@@ -95,6 +101,17 @@ def pin(editor: LoggedIn) -> Response:
 def unpin(editor: LoggedIn) -> Response:
     [change] = pins.unpin(editor.store, _target(editor, editor.field("url"), "page"), [editor.field("query")])
     return editor.done(change)
+
+
+def _corrections(rule: ResultRule) -> dict[str, object]:
+    """As the form shows them."""
+    edits = rule.get("edits", {})
+    shown = {name: edits.get(name) for name in Edits.__annotations__}
+    return shown | {"topics": ", ".join(edits.get("topics", ())), "no_picture": edits.get("picture") == ""}
+
+
+def _verdict(rule: ResultRule) -> str:
+    return {True: "allow", False: "hold", None: ""}[rule.get("suitable")]
 
 
 def _posted_target(editor: Editor) -> ResultRule:

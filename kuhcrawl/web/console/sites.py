@@ -63,20 +63,22 @@ def approve(editor: LoggedIn) -> Response:
 @router.post("/sites/rules")
 def change(editor: LoggedIn) -> Response:
     """An empty field removes its rule."""
-    site, aliases = editor.address("site"), editor.field("aliases").split()
+    site = editor.address("site")
+    stored = sites.describe(editor.store, site)
+    edited = editor.edited(stored | {name: stored[name] or [] for name in ("include", "exclude")})
     rules = {
-        "threshold": editor.number("threshold", 0, 10**9),
-        "delay": editor.number("delay", 0, 86400, float),
-        "preference": editor.number("preference", -100, 100, float),
-        "include": editor.field("include").split() or None,
-        "exclude": editor.field("exclude").split() or None,
+        "threshold": edited.number("threshold", 0, 10**9),
+        "delay": edited.number("delay", 0, 86400, float),
+        "preference": edited.number("preference", -100, 100, float),
+        "include": edited.field("include").split() or None,
+        "exclude": edited.field("exclude").split() or None,
     }
-    rules = {name: value for name, value in rules.items() if name in editor.form}
-    for host in aliases:
+    rules = {name: value for name, value in rules.items() if name in edited.form}
+    before = set(stored["aliases"])
+    after = set(edited.field("aliases").split()) if "aliases" in edited.form else before
+    for host in after:
         address(host)
-    before = sites.describe(editor.store, site)["aliases"] if "aliases" in editor.form else []
-    added, dropped = set(aliases) - set(before), set(before) - set(aliases)
-    return editor.done(sites.change(editor.store, site, rules, added, dropped))
+    return editor.done(sites.change(editor.store, site, rules, after - before, before - after))
 
 
 @router.get("/explain")

@@ -6,6 +6,7 @@ from kuhcrawl.catalogue import sources, synonyms
 from kuhcrawl.moderation import logins
 from kuhcrawl.store import topics
 from tests.catalogue.samples import csv_file, row, table
+from tests.web.console.conftest import values_of
 
 
 class Editor:
@@ -20,8 +21,7 @@ class Editor:
 
     def press(self, label, file=None, **typed):
         forms = [form for form in self.last.page.css("form") if label in [it.text() for it in form.css("button")]]
-        fields = [field for field in forms[0].css("input") if field.attrs.get("type") not in ("file", "checkbox")]
-        values = {field.attrs["name"]: field.attrs.get("value") or "" for field in fields} | typed
+        values = values_of(forms[0]) | typed
         files, headers = file and {"file": file}, {"Referer": self.last.url}
         self.last = self.site.post(forms[0].attrs["action"], data=values, files=files, headers=headers)
         return self.text(".notice[role]")
