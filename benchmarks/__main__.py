@@ -11,6 +11,7 @@ NAMES = (
     "documents",
     "markdown",
     "relevance",
+    "children",
     "query_cost",
     "index",
     "engines",

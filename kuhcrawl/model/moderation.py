@@ -149,6 +149,13 @@ class WordList(TypedDict):
     imported_at: datetime
 
 
+class Distress(TypedDict, total=False):
+    """A record of `distress`, whose `_id` is a language: how a child who needs help is recognised and answered."""
+
+    phrases: str
+    helpline: str
+
+
 class AgeScope(TypedDict):
     pattern: str  # A part of a key, in which a star stands for anything. The empty pattern covers the whole host.
     age: int

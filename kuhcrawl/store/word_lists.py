@@ -1,8 +1,8 @@
-"""Editors' lists of words: weighted ones that hold pages back from children, and those barred from suggestions."""
+"""Editors' lists of words: those that hold pages back from children, the barred ones, and the phrases of distress."""
 
 from typing import cast
 
-from kuhcrawl.model.moderation import WordList
+from kuhcrawl.model.moderation import Distress, WordList
 from kuhcrawl.store import changes
 from kuhcrawl.store.connection import Store
 
@@ -19,6 +19,16 @@ def bar(store: Store, some: list[str]) -> None:
 
 def unbar(store: Store, some: list[str]) -> None:
     store.db.barred.update_one(_BARRED, {"$pullAll": {"words": some}})
+
+
+def distress(store: Store) -> dict[str, Distress]:
+    """By language."""
+    return {record.pop("_id"): cast(Distress, record) for record in store.db.distress.find()}
+
+
+def set_distress(store: Store, language: str, name: str, text: str | None) -> None:
+    update = {"$unset": {name: ""}} if text is None else {"$set": {name: text}}
+    store.db.distress.update_one({"_id": language}, update, upsert=True)
 
 
 def every(store: Store) -> list[WordList]:

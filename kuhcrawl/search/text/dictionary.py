@@ -57,7 +57,7 @@ def sounding_like(word: str, language: str) -> list[str]:
     if language == OTHER:
         return []
     by_sound = _by_sound(language)
-    found = list(by_sound.get(_sound(word, language), ()))
+    found = list(by_sound.get(by_ear(word, language), ()))
     for cut in range(SHORTEST_PART, len(word) - SHORTEST_PART + 1) if language in LISTS["compounds"] else ():
         firsts, lasts = (_known_as(part, language)[:2] for part in (word[:cut], word[cut:]))
         found += [first + last for first in firsts for last in lasts if parts(first + last, language)]
@@ -93,10 +93,11 @@ def parts(word: str, language: str) -> list[str]:
 
 def _known_as(part: str, language: str) -> list[str]:
     """A part of a compound as it is, if it is a word, and else the words that sound like it."""
-    return [part] if part in _parts(language) else _by_sound(language).get(_sound(part, language), [])
+    return [part] if part in _parts(language) else _by_sound(language).get(by_ear(part, language), [])
 
 
-def _sound(word: str, language: str) -> str:
+def by_ear(word: str, language: str) -> str:
+    """One spelling for all that sound like this word."""
     for letters, spoken in _SILENT.get(language, {}).items():
         word = re.sub(letters, spoken, word)
     folded = fold(word)
@@ -108,7 +109,7 @@ def _by_sound(language: str) -> dict[str, list[str]]:
     found = defaultdict(list)
     for word, _ in reversed(common(language)):
         if word.isalpha() and word not in stop_words(language):
-            found[_sound(word, language)].append(word)
+            found[by_ear(word, language)].append(word)
     return dict(found)
 
 
