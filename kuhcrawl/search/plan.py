@@ -204,7 +204,12 @@ class Results:
     total_is_exact: bool = True  # If not, it is a lower bound, and there are no facets.
     hits: list[Match] = field(default_factory=list)  # At least as many as the plan's `end`, if there are so many.
     facets: Counts = field(default_factory=dict)
-    frequencies: Frequencies = field(default_factory=dict)  # A word that no document has is an unknown one.
+    frequencies: Frequencies = field(default_factory=dict)
+
+    @property
+    def unknown_words(self) -> set[str]:
+        """Those that no document has."""
+        return {text for text, counts in self.frequencies.items() if not counts}
 
 
 def count_values(documents: Iterable[SearchDocument], fields: Iterable[str]) -> Counts:

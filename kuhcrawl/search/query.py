@@ -138,6 +138,10 @@ def _find(searcher: Searcher, query: Query, wording: Wording, filters: tuple[Con
     if query.exact:
         return _Found(plan, results, spelt)
 
+    # No document has some name with hyphens. One of its parts may be misspelt.
+    if (apart := wording.taken_apart(results.unknown_words)) != wording:
+        return _find(searcher, query, apart, filters)
+
     # No document has some word.
     if query.spellcheck:
         lang = language_code(query.lang) if query.lang and not filters else None  # No count may depend on a filter.

@@ -1,6 +1,7 @@
 """The text of a query, taken apart into words and operators."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -89,6 +90,17 @@ class Wording:
 
     def unquoted(self) -> "Wording":
         return replace(self, wanted=[[replace(piece, is_quoted=False) for piece in choice] for choice in self.wanted])
+
+    def taken_apart(self, unknown: Container[str]) -> "Wording":
+        """Without the hyphens of each name whose parts, joined by spaces, are among these."""
+
+        def parts(name: re.Match[str]) -> str:
+            return name[0].replace("-", " ") if " ".join(words.split(name[0])) in unknown else name[0]
+
+        def apart(piece: Piece) -> Piece:
+            return piece if piece.operator else replace(piece, text=words.NAME.sub(parts, piece.text))
+
+        return replace(self, wanted=[list(map(apart, choice)) for choice in self.wanted])
 
     @property
     def sites(self) -> list[str]:

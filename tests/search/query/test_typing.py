@@ -96,6 +96,12 @@ def test_a_misspelling_that_shares_its_stem_with_another_word_is_mended(engine):
     assert (engine.names("kefer"), engine.names("Kefe")) == (["beetle"], ["pea"])
 
 
+def test_a_misspelt_part_of_a_name_with_hyphens_is_mended(engine):
+    engine.page("hero", "Spider-Man", "Peter Parker klettert an Wänden.")
+    engine.page("spider", "Spider", "Ein Auto.")
+    assert (engine.names("Spdier-Man"), engine.search("Spdier-Man")["searched_for"]) == (["hero"], "Spider-Man")
+
+
 def test_a_common_word_of_a_question_gives_way_to_a_title_that_sounds_the_same(engine):
     engine.page("whale", "The long journey of the humpback whale", "Whales feed in cold seas.", language="en")
     engine.page("fox", "Foxes", "They live in the forest.", language="en")
