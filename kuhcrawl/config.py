@@ -82,6 +82,7 @@ class Config:
     timeout_seconds: float = setting(30.0, "for a whole request")
     max_redirects: int = setting(10, "in a row")
     max_retries: int = setting(2, "further tries of a URL after a 5xx or no answer; at most one after a time-out")
+    max_workers: int = setting(0, "the most processes that one crawl shares its work among; 0 is one for each core")
     max_bytes_per_second: int = setting(0, "over all workers")
     max_pages_per_day: int = setting(0, "over all workers; the day is UTC's")
     tlds: tuple[str, ...] = setting((), "the only top-level domains that are crawled")

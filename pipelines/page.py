@@ -7,6 +7,7 @@ from functools import cached_property
 
 from kuhcrawl import urls
 from kuhcrawl.crawl.middlewares import Component
+from kuhcrawl.crawl.scrapy_settings import needs_every_page
 from kuhcrawl.errors import Refused
 from kuhcrawl.extract.document import format_of
 from kuhcrawl.extract.feed import is_feed
@@ -20,7 +21,6 @@ logger = logging.getLogger(__name__)
 
 STUB_CHARS = 300
 _DOCUMENT_THREAD = ThreadPoolExecutor(1, "documents")  # It waits for the process that reads documents.
-_BUILT_IN = ("page", "microdata", "geo", "bk", "dedupe", "store", "export")
 
 
 class PagePipeline(Component):
@@ -58,10 +58,7 @@ class PagePipeline(Component):
     @cached_property
     def _needs_every_page(self) -> bool:
         """An export and the operator's own pipelines get to see a page even if it is unchanged."""
-        settings = self.crawler.settings
-        enabled = [str(name) for name, order in settings.getdict("ITEM_PIPELINES").items() if order is not None]
-        built_in = tuple(f"pipelines.{module}." for module in _BUILT_IN)
-        return bool(settings["FEEDS"]) or not all(name.startswith(built_in) for name in enabled)
+        return needs_every_page(self.crawler.settings)
 
     @cached_property
     def _has_microdata_step(self) -> bool:

@@ -1,8 +1,10 @@
 """Takes in web archives through the pipelines of a crawl, without a request to anybody."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,12 +16,15 @@ from kuhcrawl.crawl.addon import Addon
 from kuhcrawl.crawl.run.batches import BATCH_BYTES, BATCH_VISITS
 from kuhcrawl.errors import BadInput
 from kuhcrawl.ingest import archives
-from kuhcrawl.store import jobs, reaching_mongo
+from kuhcrawl.ingest.archives import Share
+from kuhcrawl.store import jobs, reaching_mongo, runs
 from kuhcrawl.terminal import say
 from kuhcrawl.urls import rules
 from kuhcrawl.visit import Visit
 
 MAX_BATCH_RECORDS = 5000  # However few of them are pages.
+BYTES_EACH = 20_000_000  # Smaller archives are read before a further worker has started.
+MAX_WORKERS = 8  # Each unpacks the whole archive, to find its share.
 
 
 class WarcSpider(Spider):
@@ -45,7 +50,9 @@ class WarcSpider(Spider):
         for signal in (signals.item_scraped, signals.item_dropped, signals.item_error):
             self.crawler.signals.connect(self._passed, signal)
         with self._worker.failing_with("reader of archives"), reaching_mongo():
-            batches = self._batches()
+            number = self._worker.number
+            shares = self._worker.run["workers"] if number else self._start_helpers()
+            batches = self._batches(Share(number, shares)) if number else self._lead(shares)
             while (batch := await asyncio.to_thread(next, batches, None)) is not None:
                 for visit in batch:
                     yield visit
@@ -60,17 +67,37 @@ class WarcSpider(Spider):
     def _passed(self) -> None:
         self._has_passed.release()
 
-    def _batches(self) -> Iterator[list[Visit]]:
+    def _start_helpers(self) -> int:
+        """Returns the number of workers. A run that goes on keeps its shares, since each has a place of its own."""
+        worker = self._worker
+        size = sum(file.stat().st_size for file in self.files)
+        begun = [shares for shares in range(1, MAX_WORKERS + 1) if self._place(Share(0, shares))]
+        shares = begun[0] if begun else min(1 + worker.helpers.room(), 1 + size // BYTES_EACH, MAX_WORKERS)
+        if shares > 1:
+            runs.update(worker.store, worker.run["_id"], {"workers": shares})
+        for _ in range(min(shares - 1, worker.helpers.room())):
+            worker.helpers.start(worker.run["_id"])
+        return shares
+
+    def _lead(self, shares: int) -> Iterator[list[Visit]]:
+        """The first worker does its own share, and then whatever the helpers have left undone."""
+        yield from self._batches(Share(0, shares))
+        while self._worker.helpers.are_running():
+            time.sleep(0.1)
+            yield []
+        for number in range(1, shares):
+            yield from self._batches(Share(number, shares))
+        for number in reversed(range(shares)):
+            jobs.clear_position(self._worker.store, self._job(Share(number, shares)))
+
+    def _batches(self, share: Share) -> Iterator[list[Visit]]:
         """A batch is stored before the next is asked for."""
-        store = self._worker.store
-        versions = [(str(file), file.stat().st_size, file.stat().st_mtime) for file in self.files]
-        job = f"warc {xxh3_64_hexdigest(ascii(versions).encode())}"
-        first, position = jobs.get_position(store, job) or ("0", {"records": 0})
-        done = position["records"]
-        if done:
-            say(f"Resuming after {done:,} records of {self.files[int(first)]}.")
-        for number in range(int(first), len(self.files)):
-            records = self._records(self.files[number], done)
+        store, job = self._worker.store, self._job(share)
+        first, done = self._place(share) or (0, 0)
+        if done and not share.number:
+            say(f"Resuming after {done:,} records of {self.files[first]}.")
+        for number in range(first, len(self.files)):
+            records = self._records(self.files[number], done, share)
             while outcomes := _take_batch(records):
                 counts = Counter(f"counts.skipped/{outcome}" for outcome in outcomes if isinstance(outcome, str))
                 yield self._wanted([outcome for outcome in outcomes if isinstance(outcome, Visit)], counts)
@@ -78,12 +105,27 @@ class WarcSpider(Spider):
                 self._worker.count(counts)
                 jobs.set_position(store, job, str(number), {"records": done})
             done = 0
-        jobs.clear_position(store, job)
+        jobs.set_position(store, job, str(len(self.files)), {"records": 0})
 
-    def _records(self, file: Path, skip: int) -> Iterator[Visit | str | None]:
+    def _job(self, share: Share) -> str:
+        return f"warc {self._version} {share.number}/{share.of}"
+
+    @cached_property
+    def _version(self) -> str:
+        versions = [(str(file), file.stat().st_size, file.stat().st_mtime) for file in self.files]
+        return xxh3_64_hexdigest(ascii(versions).encode())
+
+    def _place(self, share: Share) -> tuple[int, int] | None:
+        """The number of the file that the share has come to, and of that file's records that are done."""
+        position = jobs.get_position(self._worker.store, self._job(share))
+        return (int(position[0]), position[1]["records"]) if position else None
+
+    def _records(self, file: Path, skip: int, share: Share) -> Iterator[Visit | str | None]:
         try:
-            yield from archives.read_file(file, self._worker.store.config.max_body_bytes, skip)
+            yield from archives.read_file(file, self._worker.store.config.max_body_bytes, skip, share)
         except BadInput as error:
+            if share.number:
+                return  # The first worker meets it too.
             if len(self.files) == 1:
                 raise
             self.logger.warning("%s", error)  # One bad file must not keep the others from being read.

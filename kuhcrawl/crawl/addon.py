@@ -8,6 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from kuhcrawl.crawl import engine, scrapy_settings
+from kuhcrawl.crawl.run import helpers
 from kuhcrawl.crawl.run.batches import Batches
 from kuhcrawl.crawl.run.frontier_worker import FrontierWorker
 from kuhcrawl.crawl.run.worker import Worker
@@ -60,15 +61,24 @@ class Addon:
 
     async def _watch(self) -> None:
         """Close the spider when the worker cannot go on, and tell the worker when the spider is closing."""
-        while not (engine.is_closing(self._crawler) or self.worker.failure or self.worker.day_is_over):
+        while not (engine.is_closing(self._crawler) or self._reason_to_close()):
             is_idle = isinstance(self.worker, FrontierWorker) and self.worker.is_idle
             await asyncio.sleep(IDLE_WATCH_SECONDS if is_idle else WATCH_SECONDS)
         if not engine.is_closing(self._crawler):
-            reason = "failure" if self.worker.failure else "max_pages_per_day"
-            self._closing = asyncio.ensure_future(self._crawler.engine.close_spider_async(reason=reason))
+            closing = self._crawler.engine.close_spider_async(reason=self._reason_to_close())
+            self._closing = asyncio.ensure_future(closing)
         self.worker.stopping.set()
+        self.worker.helpers.dismiss()
         await asyncio.sleep(ABORT_AFTER_SECONDS)
         await self.worker.abort()
+
+    def _reason_to_close(self) -> str:
+        """It is empty while the worker goes on."""
+        if self.worker.failure:
+            return "failure"
+        if self.worker.day_is_over:
+            return "max_pages_per_day"
+        return "shutdown" if self.worker.dismissed.is_set() else ""
 
 
 def is_scrapys_own(spider: Spider | None) -> bool:
@@ -82,5 +92,5 @@ def _start_run(name: str, settings: BaseSettings) -> Worker:
     store = open_store(config)
     with reaching_mongo():
         worker = Worker(store, settings, name)
-        worker.join(runs.start(store, name))
+        worker.join(helpers.helped_run(store, settings) or runs.start(store, name))
     return worker

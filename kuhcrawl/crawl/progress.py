@@ -42,6 +42,7 @@ class Progress(Component):
         self._logs = bool(self._config.log_json or crawler.settings["LOG_FILE"])  # Progress goes to the log.
         self._samples: deque[tuple[float, int]] = deque(maxlen=20)
         self._live: Live | None = None
+        self._ticking: asyncio.Future[None] | None = None
         crawler.signals.connect(self._opened, signals.spider_opened)
         crawler.signals.connect(self._closed, signals.spider_closed)
         crawler.signals.connect(self._spider_failed, signals.spider_error)
@@ -55,6 +56,8 @@ class Progress(Component):
             for handler in logging.root.handlers:
                 handler.setLevel(logging.INFO)
         logs.configure(self._config)
+        if self.worker.number:  # The first worker speaks for all.
+            return
         if self.worker.run.get("planned") and isinstance(self.worker, FrontierWorker):
             self.say(f"Joining the unfinished run {self.worker.run['_id']}.")
         if sys.stderr.isatty() and not self._config.log_json:
@@ -66,7 +69,8 @@ class Progress(Component):
         self.worker.count(Counter(["counts.errors/spider_error"]))
 
     async def _closed(self, reason: str) -> None:
-        self._ticking.cancel()
+        if self._ticking:
+            self._ticking.cancel()
         for refusal, stat in (("offsite", "offsite/filtered"), ("epochs", "depth/request_ignored_count")):
             self.worker.count(Counter({f"counts.refused/{refusal}": self.crawler.stats.get_value(stat, 0)}))
         if self._live:
@@ -80,7 +84,7 @@ class Progress(Component):
             self.crawler.stats.set_value(f"kuhcrawl/{name}", count)
         if self.crawler.settings.getbool("PARSE_ONLY"):
             runs.remove(self.worker.store, self.worker.run["_id"])
-        elif not self.worker.failure:
+        elif not (self.worker.failure or self.worker.number):
             self._report(self.worker.run)
 
     def _report(self, run: RunRecord) -> None:
@@ -119,6 +123,8 @@ class Progress(Component):
             f" | {(requests - before) / max(now - then, 1):.1f} pages/s | queue {run['open']:,}"
             f" | {counts.get('feeds', 0):,} feeds | {sum(_group(counts, 'errors').values()):,} errors"
         )
+        if (workers := self.worker.helpers.workers) > 1:
+            line += f" | {workers} workers"
         if self.worker.paused:
             return f"{line} | paused: `kuhcrawl resume` goes on"
         return f"{line} | waiting for a server" if self.worker.outage else line

@@ -57,6 +57,13 @@ TRUE_ANYWAY = {
     "REFERER_ENABLED": False,
 }
 
+# Scrapy counts or keeps these in each process, so a second one would change what they mean.
+_OF_ONE_PROCESS = ("CLOSESPIDER_*", "MEMUSAGE_*", "HTTPCACHE_*", "COOKIES_ENABLED", "CONCURRENT_REQUESTS")
+_BUILT_IN = (
+    "kuhcrawl.",
+    *(f"pipelines.{step}." for step in ("page", "microdata", "geo", "bk", "dedupe", "store", "export")),
+)
+
 _SCRAPY = "scrapy.downloadermiddlewares."
 # kuhcrawl's guards and client do the work of these.
 _REPLACED = ("robotstxt.", "httpcompression.", "httpproxy.", "downloadtimeout.")
@@ -107,6 +114,27 @@ def keep_own_components(settings: BaseSettings) -> None:
     """In Scrapy, a list in `custom_settings` or `-s` replaces the project's. Here it is added to it."""
     for name in ("ADDONS", "DOWNLOADER_MIDDLEWARES", "EXTENSIONS"):
         _force(settings, name, getattr(project, name) | settings.getdict(name))
+
+
+def needs_every_page(settings: BaseSettings) -> bool:
+    """Whether there is an export, or a pipeline of the operator's."""
+    return bool(settings["FEEDS"]) or _has_own(settings, "ITEM_PIPELINES")
+
+
+def needs_one_process(settings: BaseSettings) -> bool:
+    """Whether the crawl has parts that may count, remember or write to a file as if no other process did."""
+    given = [str(name) for name in settings if _is_given(settings, str(name))]
+    changed = [name for name in given if name != "CONCURRENT_REQUESTS" or settings[name] != project.CONCURRENT_REQUESTS]
+    if needs_every_page(settings) or any(matching(changed, pattern) for pattern in _OF_ONE_PROCESS):
+        return True
+    return any(
+        _has_own(settings, kind) for kind in ("ADDONS", "EXTENSIONS", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES")
+    )
+
+
+def _has_own(settings: BaseSettings, components: str) -> bool:
+    enabled = [str(name) for name, order in settings.getdict(components).items() if order is not None]
+    return not all(name.startswith(_BUILT_IN) for name in enabled)
 
 
 def user_agent(settings: BaseSettings, loaded: config.Config) -> str:

@@ -15,6 +15,7 @@ from twisted.python.failure import Failure
 from kuhcrawl import config, urls
 from kuhcrawl.crawl import arguments, outcomes, scrapy_settings
 from kuhcrawl.crawl.fetches import lease_of
+from kuhcrawl.crawl.run import helpers
 from kuhcrawl.crawl.run.frontier_worker import FrontierWorker
 from kuhcrawl.errors import BadInput, Unreachable
 from kuhcrawl.frontier.queue import Lease
@@ -120,7 +121,8 @@ class FrontierSpider(Spider):
             self.worker = FrontierWorker(self.store, crawler.settings, self.name, self.trusted_seeds)
             hosts.trust(self.store, map(urls.keys.authority, self.trusted_seeds))
             self.worker.logins.take_from(arguments.with_login(given))
-            run = runs.join(self.store, self.name, self.arguments, self.seeds)
+            helped = helpers.helped_run(self.store, crawler.settings)
+            run = helped or runs.join(self.store, self.name, self.arguments, self.seeds)
             self.run_id: str = run["_id"]
             self.tasks = Tasks(self.store, self.run_id)
             self.worker.join(run, fresh_robots=self.wants_fresh_robots())

@@ -161,6 +161,11 @@ class Queue:
         with self._connection.reaching():
             return int(self._redis.hlen(self._prefix + "entries"))
 
+    def count_servers(self) -> int:
+        """Those for which tasks wait here."""
+        with self._connection.reaching():
+            return int(self._redis.zcard(self._prefix + "ready"))
+
     def entry_ids(self) -> set[str]:
         with self._connection.reaching():
             return set(self._redis.hkeys(self._prefix + "entries"))

@@ -2,11 +2,13 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 from warcio.bufferedreaders import ChunkedDataReader
 from warcio.statusandheaders import StatusAndHeadersParser, StatusAndHeadersParserException
+from xxhash import xxh3_64_intdigest
 
 from kuhcrawl import urls
 from kuhcrawl.clock import now
@@ -25,6 +27,17 @@ _MISSING = (404, 410)
 _HEAD_BYTES = 256 * 1024  # The room that a record has beside its body.
 
 
+@dataclass(frozen=True)
+class Share:
+    """One worker's part of the records. It has all captures of a page, so an older one never overtakes a newer one."""
+
+    number: int
+    of: int
+
+    def has(self, key: str) -> bool:
+        return xxh3_64_intdigest(key.encode()) % self.of == self.number
+
+
 def find_files(path: Path) -> list[Path]:
     """The file itself, or the archives in a folder and below it."""
     if path.is_dir():
@@ -37,8 +50,8 @@ def find_files(path: Path) -> list[Path]:
     return [path]
 
 
-def read_file(path: Path, max_bytes: int, skip: int = 0) -> Iterator[Visit | str | None]:
-    """For each record after the first `skip`: its visit, or why it gives none, or None if it is no capture at all."""
+def read_file(path: Path, max_bytes: int, skip: int, share: Share) -> Iterator[Visit | str | None]:
+    """For each record after the first `skip`: its visit, why it gives none, or None if it is no capture of `share`."""
     asked_with_login = None
     is_archive = False
     try:
@@ -49,7 +62,7 @@ def read_file(path: Path, max_bytes: int, skip: int = 0) -> Iterator[Visit | str
                 if record.headers.get("warc-type") == "request":
                     asked_with_login = address if b"\nauthorization:" in record.block.lower() else None
                 if number >= skip:
-                    yield _outcome(record, max_bytes, private=address == asked_with_login)
+                    yield _outcome(record, max_bytes, share, private=address == asked_with_login)
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
     if not is_archive:
@@ -69,12 +82,12 @@ def newest(store: Store, visits: Iterable[Visit]) -> list[Visit]:
     return [visit for key, visit in latest.items() if key not in outdated]
 
 
-def _outcome(record: Record, max_bytes: int, private: bool) -> Visit | str | None:
+def _outcome(record: Record, max_bytes: int, share: Share, private: bool) -> Visit | str | None:
     if record.problem == "damaged":
-        return record.problem
+        return record.problem if share.number == 0 else None
     kind = record.headers.get("warc-type")
     url = urls.resolve(record.headers.get("warc-target-uri", "").strip("<>"))
-    if kind not in ("response", "resource") or not url:
+    if kind not in ("response", "resource") or not url or not share.has(urls.key(url)):
         return None
     date = parse_date(record.headers.get("warc-date", ""))
     if record.problem or not date:

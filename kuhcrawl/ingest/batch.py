@@ -28,7 +28,7 @@ class PageStorage:
         started = max(run["started_at"], now() - _ROUND) if run["arguments"].get("stay") else run["started_at"]
         wanted = [visit for visit in visits if visit.error not in WITHHELD]
         stored = revisits.record(self._store, wanted, started)
-        self._link_filter.take(visits, started, counts)
+        self._link_filter.take(visits, started, counts, run.get("workers", 1))
         profiles.record(self._store, stored, self._link_filter.seen)
         links.record_outcomes(self._store, visits)
         for visit in wanted:
@@ -43,3 +43,7 @@ class PageStorage:
     def commit(self) -> None:
         """Call it once the batch's tasks are closed: from then on its links are skipped when they come again."""
         self._link_filter.commit()
+
+    def flush(self) -> None:
+        """Store the further texts and the counts of links, which `write` only gathers."""
+        self._link_filter.texts.flush()

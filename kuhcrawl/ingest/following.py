@@ -26,18 +26,18 @@ class LinkFilter:
     def __init__(self, store: Store, rulebook: Rulebook) -> None:
         self._store, self._rulebook = store, rulebook
         self.seen = Seen()
-        self._texts = LinkTexts(store, rulebook)
+        self.texts = LinkTexts(store, rulebook)
         self._pending: set[tuple[str, str]] = set()
         self._copies: Recent[tuple[str, int], tuple[str, ...]] = Recent(2000)
 
-    def take(self, visits: Sequence[Visit], run_started: datetime, counts: Counter[str]) -> None:
+    def take(self, visits: Sequence[Visit], run_started: datetime, counts: Counter[str], workers: int) -> None:
         """Set each visit's `links`."""
         self._pending = set()
         unseen = [self._unseen(visit) for visit in visits]
         self._rulebook.load(url for found in unseen for url in found)
         judged = [self._judge(visit, found) for visit, found in zip(visits, unseen, strict=True)]
         links.add(self._store, [link for found in judged for link in found if link.refusal != "too_long"])
-        self._texts.take(visits, [link for found in judged for link in found])
+        self.texts.take(visits, [link for found in judged for link in found], workers)
         for visit, found in zip(visits, judged, strict=True):
             if visit.replayed:
                 links.repair_replayed(self._store, found, run_started)

@@ -1,13 +1,15 @@
 """Stores what pages call the pages that they link to, and how many of a site's pages link to each.
 
-A new link is inserted with its first text, so most pages cost no further write and are indexed only once.
+A new link is inserted with its first text, so most pages cost no further write and are indexed only once. The further
+texts and the counts are gathered over many pages, so that a menu's link is written once, and not for each of them.
 """
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from kuhcrawl import urls
 from kuhcrawl.frontier.rulebook import Rulebook
@@ -18,6 +20,7 @@ from kuhcrawl.visit import Link, Visit
 
 MAX_LETTERS = 120
 MAX_REMEMBERED = 50_000
+MAX_GATHERED = 20_000
 STORED_COUNTS = (4, 16, 64, 256)  # A page is indexed again only when its count reaches one of these.
 _SAYS_NOTHING = re.compile(
     r"\W*(?:(?:click |read |learn |see )?(?:here|more|this|link)|next|previous|prev|back|continue(?: reading)?|home"
@@ -46,36 +49,54 @@ def telling(text: str) -> str:
 class LinkTexts:
     def __init__(self, store: Store, rulebook: Rulebook) -> None:
         self._store, self._rulebook = store, rulebook
-        self._linked: dict[tuple[str, str], _Linked] = {}
+        self._linked: defaultdict[str, dict[str, _Linked]] = defaultdict(dict)  # By the linking site, and then by URL.
+        self._remembered = 0
+        self._news: defaultdict[str, News] = defaultdict(News)
 
-    def take(self, visits: Sequence[Visit], added: Sequence[Link]) -> None:
+    def take(self, visits: Sequence[Visit], added: Sequence[Link], workers: int) -> None:
         """Call it once the visits' links are stored. Those that were new among `added` have their first text."""
-        if len(self._linked) > MAX_REMEMBERED:
-            self._linked.clear()
+        if self._remembered > MAX_REMEMBERED:
+            self._forget()
         added_by_url = {(link.url, link.found_on): link for link in added}
-        news: defaultdict[str, News] = defaultdict(News)
         for visit in visits:
             if visit.page and visit.state == "live" and not visit.page.nofollow:
-                self._read(visit, visit.page.link_texts, added_by_url, news)
-        links.add_texts(self._store, news)
+                self._read(visit, visit.page.link_texts, added_by_url, _counts_to_store(workers))
+        if len(self._news) > MAX_GATHERED:
+            self.flush()
+
+    def flush(self) -> None:
+        """Store what has been gathered."""
+        links.add_texts(self._store, self._news)
+        self._news.clear()
+
+    def _forget(self) -> None:
+        """The menus are kept, unless they alone take half of the room."""
+        menus = {
+            site: {url: linked for url, linked in known.items() if linked.pages > 1}
+            for site, known in self._linked.items()
+        }
+        self._remembered = sum(map(len, menus.values()))
+        self._linked.clear()
+        if self._remembered > MAX_REMEMBERED // 2:
+            self._remembered = 0
+        else:
+            self._linked.update((site, known) for site, known in menus.items() if known)
 
     def _read(
-        self,
-        visit: Visit,
-        texts: dict[str, str],
-        added: dict[tuple[str, str | None], Link],
-        news: defaultdict[str, News],
+        self, visit: Visit, texts: dict[str, str], added: dict[tuple[str, str | None], Link], counts: dict[int, int]
     ) -> None:
         page_url, page_key, site = visit.url, visit.key, urls.site(visit.url)
+        known, news = self._linked[site], self._news
         for url, text in texts.items():
-            link = added.get((url, page_url))
-            linked = self._linked.get((site, url))
+            linked, link = known.get(url), None
             if linked is None:
+                link = added.get((url, page_url))
                 key = link.key if link else urls.key(self._rulebook.fold(url))
-                linked = self._linked[site, url] = _Linked(key, is_own=urls.site(url) == site)
+                linked = known[url] = _Linked(key, is_own=urls.site(url) == site)
+                self._remembered += 1
             linked.pages += 1
-            if linked.is_own and linked.pages in STORED_COUNTS:
-                news[linked.key].inlinks = max(news[linked.key].inlinks, linked.pages)
+            if linked.is_own and linked.pages in counts:
+                news[linked.key].inlinks = max(news[linked.key].inlinks, counts[linked.pages])
             if text in linked.texts or len(linked.texts) >= (links.MAX_OWN_TEXTS if linked.is_own else 1):
                 continue
             kept = telling(text)
@@ -86,3 +107,9 @@ class LinkTexts:
                 continue
             told = news[linked.key].texts if linked.is_own else news[linked.key].foreign_texts
             told.append(LinkText(site=site, page=page_key, text=kept))
+
+
+@cache
+def _counts_to_store(workers: int) -> dict[int, int]:
+    """From the pages that one worker has seen to the count of all, since each sees only its part of a site."""
+    return {max(STORED_COUNTS[0], math.ceil(count / workers)): count for count in STORED_COUNTS}

@@ -23,6 +23,7 @@ class RunRecord(TypedDict):
     epochs: dict[str, dict[str, int]]  # The pages and new links of each epoch.
     planned: NotRequired[bool]  # A worker has begun to hand out its tasks.
     seeded: NotRequired[bool]  # All of its first tasks are stored.
+    workers: NotRequired[int]  # So many processes has the command that works on it, if it ever had several.
     seed_error: NotRequired[str]
     stopped_by: NotRequired[str]  # Why a plain spider ended before its work was done.
     batches: NotRequired[list[str]]  # The names of the last batches that were added to the counters.

@@ -35,7 +35,9 @@ class Run:
 
     def write(self, *visits):
         """As a worker that has just started would."""
-        PageStorage(self.store, Rulebook(self.store, HostsFile(""))).write(visits, self.record, self.counts)
+        storage = PageStorage(self.store, Rulebook(self.store, HostsFile("")))
+        storage.write(visits, self.record, self.counts)
+        storage.flush()
         return visits
 
     def fetch(self, answers, together=False):

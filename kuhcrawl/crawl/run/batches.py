@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from scrapy.crawler import Crawler
 
@@ -14,6 +15,7 @@ from kuhcrawl.visit import Visit
 BATCH_VISITS = 200
 BATCH_BYTES = 6_000_000
 BATCH_SECONDS = 0.5
+FLUSH_SECONDS = 20  # While batch follows batch, the writer may gather for so long.
 
 
 class Batches:
@@ -85,6 +87,7 @@ class _Queue:
         return not (idle or self._closing or self._is_full() or any(visit.task.urgent for visit in self._batch))
 
     async def _write_batches(self) -> None:
+        loop, flushed_at = asyncio.get_running_loop(), time.monotonic()
         while self._batch or not self._closing:
             await self._filled.wait()
             deadline = time.monotonic() + BATCH_SECONDS
@@ -94,13 +97,16 @@ class _Queue:
             self._filled.clear()
             self._emptied.set()
             if batch:
-                await asyncio.get_running_loop().run_in_executor(self._thread, self._write, batch)
+                await loop.run_in_executor(self._thread, self._persist, partial(self._writer.write, batch))
+            if not self._batch or time.monotonic() > flushed_at + FLUSH_SECONDS:
+                await loop.run_in_executor(self._thread, self._persist, self._writer.flush)
+                flushed_at = time.monotonic()
             self.is_busy = bool(self._batch)
 
-    def _write(self, batch: list[Visit]) -> None:
+    def _persist(self, write: Callable[[], None]) -> None:
         """Wait for MongoDB, unless the worker is told to stop: then the leases run out and others fetch again."""
         while not (self._worker.aborted and self._worker.outage):
             with self._worker.waiting_out(self._job):
-                self._writer.write(batch)
+                write()
                 return
             time.sleep(0.5)

@@ -5,15 +5,17 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from kuhcrawl.crawl.run import helpers
 from kuhcrawl.crawl.run.planner import Planner, Planning
 from kuhcrawl.crawl.run.worker import Worker
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.frontier import signals
 from kuhcrawl.frontier.queue import DAY_IS_FULL, Fetch, Lease, Queue
 from kuhcrawl.net.client import HttpAnswer
-from kuhcrawl.store import runs
+from kuhcrawl.store import reaching_mongo, runs
 
 PLAN_SECONDS = 0.25
+TASKS_EACH = 400  # With fewer for each worker, they would be done before a further one has started.
 IDLE_AFTER_SECONDS, IDLE_SECONDS = 3, 5  # An idle worker looks for work only so often. A ping wakes it at once.
 
 
@@ -26,7 +28,7 @@ class FrontierWorker(Worker):
         self.queue = Queue(self.connection, self.clocks, self.store.config, self.run["_id"])
         self._planner = Planner(spider, self.queue, self.locator)
         self._plan_now = threading.Event()
-        self._stays = spider.stays
+        self._tasks, self._stays = spider.tasks, spider.stays
         self._busy = threading.Event()
         self._busy.set()
         self._note_work()
@@ -39,6 +41,8 @@ class FrontierWorker(Worker):
     def start(self) -> None:
         super().start()
         self._planning = self.run_thread("planner", self._plan)
+        if self.helpers.most_workers > 1:
+            self.run_thread("starter of helpers", lambda: self._every(helpers.LOOK_SECONDS, self._adjust_helpers))
         if self._stays:
             signals.listen(self.store, "ping", self._hear_ping, self._stop)
 
@@ -83,7 +87,7 @@ class FrontierWorker(Worker):
             started, hurry, has_work = time.thread_time(), False, True
             self._plan_now.clear()
             with self.waiting_out("plan"):
-                hurry = self._planner.step()
+                hurry = not self.number and self._planner.step()
                 self._read_run()
                 has_work = not self._stays or self._planner.has_work or self.queue.size() > 0
             if has_work:
@@ -95,6 +99,16 @@ class FrontierWorker(Worker):
                 self._plan_now.wait(IDLE_SECONDS if self.is_idle else PLAN_SECONDS)
             if not self.starving:  # A busy worker gives planning a twentieth of its time at most.
                 self._stop.wait(min(PLAN_SECONDS, 20 * (time.thread_time() - started)))
+
+    def _adjust_helpers(self) -> None:
+        with suppress(Unreachable), reaching_mongo():
+            self.helpers.adjust(self.run, self._has_work_for)
+
+    def _has_work_for(self, workers: int) -> bool:
+        """Whether more than so many workers would find tasks. One server has work for only one."""
+        enough = TASKS_EACH * workers
+        admitted = self._tasks.count("waiting", "queued", at_most=enough)
+        return admitted >= enough and self.queue.count_servers() > workers
 
     def _hear_ping(self) -> None:
         with self.failing_with("listener for pings"):

@@ -15,6 +15,7 @@ from scrapy.settings import BaseSettings, Settings
 from scrapy_redis.connection import get_redis_from_settings
 
 from kuhcrawl.crawl.client import WorkerClient
+from kuhcrawl.crawl.run import helpers
 from kuhcrawl.crawl.scrapy_settings import user_agent
 from kuhcrawl.errors import KuhcrawlError, Unreachable
 from kuhcrawl.frontier.clocks import Clocks
@@ -66,6 +67,9 @@ class Worker:
         self.day_is_over = False  # It stops because of KUHCRAWL_MAX_PAGES_PER_DAY.
         self.seed_error: str | None = None
         self.failure: KuhcrawlError | None = None
+        self.number = settings.getint(helpers.NUMBER)  # Only a helper's is not 0.
+        self.helpers = helpers.Helpers(store, settings)
+        self.dismissed = threading.Event()  # It is a helper, and is told to end.
         self._user_agent = user_agent(settings, store.config)
         self._away: dict[str, str] = {}  # Which job waits for which server.
         self._counts: deque[Counter[str]] = deque()
@@ -85,9 +89,12 @@ class Worker:
 
     def start(self) -> None:
         self.run_thread("heartbeat", lambda: self._every(1, self._beat))
-        self.run_thread("indexer", lambda: self._every(INDEX_SECONDS, self._index))
         self.run_thread("bookkeeper", lambda: self._every(SYNC_SECONDS, self._sync))
         self.run_thread("reader of logins", lambda: self._every(LOGINS_SECONDS, self._read_logins))
+        if self.number:
+            self.run_thread("listener for the first worker", lambda: helpers.await_dismissal(self.dismissed))
+        else:
+            self.run_thread("indexer", lambda: self._every(INDEX_SECONDS, self._index))
 
     async def stop(self, reason: str) -> None:
         """Leave the run, and make what was stored searchable. `reason` is the one for which Scrapy has closed."""
@@ -212,8 +219,13 @@ class Worker:
         self.run = runs.get(self.store, self.run["_id"]) or self.run
 
     def _leave(self, reason: str) -> None:
+        self.helpers.dismiss()
         self.locator.close()
+        self.helpers.wait()
         with self.failing_with("indexer"), reaching_mongo():
+            if self.number:  # The first worker ends the run, and indexes for all.
+                self._save()
+                return
             self._end_run(reason)
             self._save()
             self._indexer.finish()

@@ -66,6 +66,10 @@ class PageWriter:
             with reaching_mongo():
                 self._give_up(failed)
 
+    def flush(self) -> None:
+        """Store what may gather over several batches."""
+        self._pages.flush()
+
     def _is_behind_login(self, task: Task) -> bool:
         """A temporary redirect may lead from behind a login to a signed address on another host."""
         logins = self._worker.logins
@@ -150,6 +154,7 @@ class FrontierWriter(PageWriter):
         """A run that stays can go over a site once more. The links that it met before must then count as new."""
         newest = max((visit.task.data.get("round", 0) for visit in visits), default=0)
         if newest > self._round:
+            self.flush()
             self._round, self._pages = newest, PageStorage(self._store, self._worker.rulebook)
 
     def _hop(self, visit: Visit, target: Task, paid_on: set[str], counts: Counter[str]) -> list[Visit]:
