@@ -97,9 +97,9 @@ def test_a_misspelling_that_shares_its_stem_with_another_word_is_mended(engine):
 
 
 def test_a_misspelt_part_of_a_name_with_hyphens_is_mended(engine):
-    engine.page("hero", "Spider-Man", "Peter Parker klettert an Wänden.")
-    engine.page("spider", "Spider", "Ein Auto.")
-    assert (engine.names("Spdier-Man"), engine.search("Spdier-Man")["searched_for"]) == (["hero"], "Spider-Man")
+    engine.page("comet", "Komet Hale-Bopp", "Er war lange zu sehen.")
+    engine.page("other", "Komet Halley", "Er kommt wieder.")
+    assert (engine.names("Hale-Bpop"), engine.search("Hale-Bpop")["searched_for"]) == (["comet"], "Hale-Bopp")
 
 
 def test_a_common_word_of_a_question_gives_way_to_a_title_that_sounds_the_same(engine):
