@@ -1,14 +1,45 @@
-"""Bounded memory for what is cheap to look up again."""
+"""Bounded memory for what is cheap to look up again, and files for what is dear to work out in each process."""
 
+import marshal
+import sys
+import tempfile
 import threading
+import time
 from array import array
 from collections.abc import Callable, Hashable, Iterable
-from typing import Generic, TypeVar
+from contextlib import suppress
+from pathlib import Path
+from typing import Generic, TypeVar, cast
 
+import platformdirs
 from cachetools import LRUCache
+from xxhash import xxh3_64_hexdigest
 
 K = TypeVar("K")
 V = TypeVar("V")
+
+KEEP_FILES_SECONDS = 30 * 24 * 3600
+
+
+def kept_in_file(name: str, made_from: bytes, build: Callable[[], V]) -> V:
+    """What `build` gives, which must be of Python's own types. Any change of `made_from` has it built anew.
+
+    The file is in the user's cache folder. Where that cannot be written, each process builds its own.
+    """
+    folder = platformdirs.user_cache_path("kuhcrawl") / "tables"
+    path = folder / f"{name}-{xxh3_64_hexdigest(made_from + sys.version.encode())}"
+    with suppress(OSError, EOFError, ValueError, TypeError):
+        return cast(V, marshal.loads(path.read_bytes()))
+    value = build()
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
+            draft.write(marshal.dumps(value))  # type: ignore[arg-type]
+        Path(draft.name).replace(path)
+        for file in folder.iterdir():
+            if file.stat().st_mtime < time.time() - KEEP_FILES_SECONDS:
+                file.unlink()
+    return value
 
 
 class Recent(Generic[K, V]):

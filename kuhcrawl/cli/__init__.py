@@ -1,7 +1,10 @@
 """The `kuhcrawl` command. A command's module is imported only when it runs, so that `--help` answers at once."""
 
+import atexit
 import errno
+import gc
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -86,9 +89,23 @@ def kuhcrawl() -> None:
       kuhcrawl search "some words"
       eval "$(_KUHCRAWL_COMPLETE=bash_source kuhcrawl)"    # shell completion; also zsh_source, fish_source
     """
+    if click.get_current_context().invoked_subcommand != "crawl":  # Its `-s` may name another MongoDB.
+        _spare_mongo_tls()
+
+
+def _spare_mongo_tls() -> None:
+    """The local MongoDB has no TLS. Where pyOpenSSL is installed, the driver would load it, which takes 0.1 s."""
+    from kuhcrawl import config
+
+    with suppress(KuhcrawlError):  # The command says what is wrong, unless it is only asked for its help.
+        if not config.load().mongo_uri:
+            sys.modules.setdefault("pymongo.pyopenssl_context", None)  # type: ignore[arg-type]
 
 
 def main() -> None:
+    # Imports make many objects and no garbage. Looking for some, then and at the end, would be a fifth of a command.
+    gc.set_threshold(200_000, 10, 10)
+    atexit.register(gc.freeze)
     try:
         kuhcrawl(prog_name="kuhcrawl")
     except KuhcrawlError as error:

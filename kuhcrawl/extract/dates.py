@@ -5,8 +5,6 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
-from babel import Locale, localedata
-
 from kuhcrawl.model import LANGUAGES
 
 _ENGLISH = {name: n for n, name in enumerate("jan feb mar apr may jun jul aug sep oct nov dec".split(), 1)}  # noqa: SIM905
@@ -103,6 +101,8 @@ def _named_day(text: str) -> tuple[str, int, str]:
 @cache
 def _months() -> dict[str, int]:
     """Every month's name, and each shortening of three letters or more that fits only one month."""
+    from babel import Locale, localedata
+
     meanings: dict[str, set[int]] = {}
     for language in (*LANGUAGES, "de_AT", "el", "hu"):
         for forms in Locale.parse(language).months.values():

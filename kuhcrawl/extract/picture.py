@@ -2,8 +2,6 @@
 
 from io import BytesIO
 
-from PIL import Image, ImageOps
-
 from kuhcrawl.errors import Refused
 
 MAX_BYTES = 5 * 1024 * 1024
@@ -16,6 +14,8 @@ _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF")
 
 def shrink(body: bytes) -> bytes:
     """A still WebP image of at most `SIZE`, without the original's metadata. Raises Refused."""
+    from PIL import Image, ImageOps
+
     try:
         with Image.open(BytesIO(body), formats=_FORMATS) as image:
             _check_size(*image.size)

@@ -8,11 +8,13 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from kuhcrawl.errors import KuhcrawlError
-from kuhcrawl.frontier.connection import Connection, milliseconds
 from kuhcrawl.store import Store
+
+if TYPE_CHECKING:
+    from kuhcrawl.frontier.connection import Connection
 
 Signal = Literal["ping", "change"]  # A URL has been announced, or something waits to be indexed.
 
@@ -43,7 +45,7 @@ def _listen(store: Store, signal: Signal, heard: Callable[[], None], stop: threa
         try:
             connection = _connection(store)
             with connection.reaching():
-                streams = connection.redis.xread({_key(connection, signal): last_id}, block=milliseconds(BLOCK_SECONDS))
+                streams = connection.redis.xread({_key(connection, signal): last_id}, block=1000 * BLOCK_SECONDS)
         except KuhcrawlError:
             last_id = "0"  # The next Redis may have another clock.
             stop.wait(1)
@@ -54,9 +56,11 @@ def _listen(store: Store, signal: Signal, heard: Callable[[], None], stop: threa
 
 
 @lru_cache(maxsize=1)
-def _connection(store: Store) -> Connection:
+def _connection(store: Store) -> "Connection":
+    from kuhcrawl.frontier.connection import Connection  # Most commands send no signal, and start sooner without Redis.
+
     return Connection(store)
 
 
-def _key(connection: Connection, signal: Signal) -> str:
+def _key(connection: "Connection", signal: Signal) -> str:
     return f"{connection.prefix}signal:{signal}"

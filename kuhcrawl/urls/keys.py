@@ -3,7 +3,6 @@
 import re
 
 from ada_url import join_url, normalize_url
-from w3lib.url import canonicalize_url
 
 from kuhcrawl.errors import BadInput
 
@@ -88,6 +87,8 @@ def key(url: str, *, keep_fragment: bool = False) -> str:
     _, _, authority, rest = url.split("/", 3)
     path, query = "/" + rest, ""
     if _NEEDS_CANONICAL_FORM.search(rest):
+        from w3lib.url import canonicalize_url  # Few keys need it, and it would delay every command.
+
         path, _, query = canonicalize_url("http://h" + path)[len("http://h") :].partition("?")
         path = _PATH_SESSION.sub("", path)
         query = "&".join(pair for pair in query.split("&") if pair and not _NOISE.match(pair))

@@ -5,9 +5,10 @@ import tomllib
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
-from publicsuffixlist import PublicSuffixList
+from publicsuffixlist import PSLFILE, PublicSuffixList
 
 from kuhcrawl.urls.keys import bare, host, origin, parse_typed
 
@@ -70,8 +71,14 @@ def profile(url: str) -> Profile | None:
 
 
 @cache
-def _suffixes() -> PublicSuffixList:
-    return PublicSuffixList()
+def _suffix_rules() -> list[str]:
+    return Path(PSLFILE).read_text("utf-8").splitlines()
+
+
+@lru_cache(maxsize=2000)
+def _suffixes(ending: str) -> PublicSuffixList:
+    """The rules that end like this. To take in all of them would add 0.1 s to every command."""
+    return PublicSuffixList([rule for rule in _suffix_rules() if rule.endswith(ending)], accept_encoded_idn=not ending)
 
 
 @lru_cache(maxsize=20_000)
@@ -79,7 +86,8 @@ def _domain(authority: str) -> str:
     name = bare(host(f"http://{authority}/"))
     if not name or name[-1] == "]" or name.replace(".", "").isdigit():
         return name
-    domain: str = _suffixes().privatesuffix(name) or name
+    ending = "" if "xn--" in name.lower() else name.lower().rpartition(".")[2]  # The rules are not in Punycode.
+    domain: str = _suffixes(ending).privatesuffix(name) or name
     if domain in _BLOGS and name != domain:
         return f"{name.removesuffix('.' + domain).rpartition('.')[2]}.{domain}"
     return domain

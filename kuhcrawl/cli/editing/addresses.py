@@ -1,23 +1,17 @@
 """What the `site` commands share: reading addresses, and saying what they stand for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from kuhcrawl.cli.files import read_file
 from kuhcrawl.errors import BadInput
 from kuhcrawl.terminal import say
 
-if TYPE_CHECKING:
-    from kuhcrawl.extract.address_lists import AddressList
-
 MOST_NAMED = 5
 MOST_PROBLEMS = 20
 
 
-def given_addresses(
-    typed: Sequence[str], file: Path | None, read: Callable[[bytes, str], "AddressList"]
-) -> tuple[list[str], list[str]]:
+def given_addresses(typed: Sequence[str], file: Path | None, *, to_block: bool = False) -> tuple[list[str], list[str]]:
     """The addresses of the command line and of the file, and the problems of the lines that were skipped."""
     from kuhcrawl import urls
 
@@ -27,6 +21,9 @@ def given_addresses(
         urls.parse_typed(address)
     if not file:
         return list(typed), []
+    from kuhcrawl.extract.address_lists import read_addresses, read_block_list  # They load the readers of tables.
+
+    read = read_block_list if to_block else read_addresses
     listed = read(read_file(file), str(file))
     for problem in listed.problems[:MOST_PROBLEMS]:
         say(f"Skipped {problem}")

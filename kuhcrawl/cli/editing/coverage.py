@@ -36,13 +36,12 @@ MOST_SHOWN = 30  # Of more sites than this, `site add` shows only those with a p
 @json_option
 def add(addresses: tuple[str, ...], file: Path | None, render: bool, as_json: bool, **given: Any) -> None:
     """Make a site, a host or a folder searchable, and keep it so. Repeat it to change or to refresh one."""
-    from kuhcrawl.extract.address_lists import read_addresses
     from kuhcrawl.moderation import coverages
     from kuhcrawl.services import extras
     from kuhcrawl.store import coverages as stored
     from kuhcrawl.store import sites
 
-    wanted, _ = given_addresses(addresses, file, read_addresses)
+    wanted, _ = given_addresses(addresses, file)
     settings = _settings(**given)
     store = connect()
     if render:

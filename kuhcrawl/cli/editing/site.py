@@ -46,10 +46,9 @@ for _command in (coverage.add, coverage.list_, coverage.remove):
 @json_option
 def block(addresses: tuple[str, ...], file: Path | None, as_json: bool) -> None:
     """Stop fetching sites, hosts or folders, and take them out of results and suggestions."""
-    from kuhcrawl.extract.address_lists import read_block_list
     from kuhcrawl.moderation import sites
 
-    wanted, problems = given_addresses(addresses, file, read_block_list)
+    wanted, problems = given_addresses(addresses, file, to_block=True)
     store, names = connect(), sites.scope_names(wanted)
     log(store, sites.block_all(store, names))
     message = f"Blocked {scopes_in_words(names)}." + (f" {len(problems):,} lines were skipped." if problems else "")
@@ -83,11 +82,10 @@ def unblock(address: str, as_json: bool) -> None:
 @json_option
 def approve(addresses: tuple[str, ...], file: Path | None, revoke: bool, as_json: bool) -> None:
     """Admit sites, hosts or folders to the results where KUHCRAWL_ADMISSION is `approved`."""
-    from kuhcrawl.extract.address_lists import read_addresses
     from kuhcrawl.moderation import sites
     from kuhcrawl.store.sites import blocked
 
-    wanted, problems = given_addresses(addresses, file, read_addresses)
+    wanted, problems = given_addresses(addresses, file)
     store, names = connect(), sites.scope_names(wanted)
     change = log(store, sites.approve_all(store, names, not revoke))
     message = f"{scopes_in_words(names)} is not approved." if revoke else f"Approved {scopes_in_words(names)}."

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 
 from kuhcrawl.model.search import Hit, SearchDocument
 from kuhcrawl.search.plan import Match, Results
@@ -83,7 +82,7 @@ def _telling_words(text: str, language: str) -> dict[str, str]:
     return found
 
 
-@cache
+@dictionary.built_once
 def _everyday_words(language: str) -> frozenset[str]:
     if language == words.OTHER:
         return frozenset()

@@ -1,12 +1,15 @@
 """What a language's common words tell: whether a word is real, and which words a compound is made of."""
 
+import pkgutil
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import cache, partial, wraps
+from importlib.metadata import version
 from threading import RLock
 from typing import TypeVar
 
+from kuhcrawl.cache import kept_in_file
 from kuhcrawl.search.text.words import LISTS, OTHER, fold, sound, stop_words
 
 SHORTEST_PART = 3
@@ -23,8 +26,15 @@ _building = RLock()
 
 
 def built_once(build: Callable[[str], Table]) -> Callable[[str], Table]:
-    """A language's table is built by the first thread that needs it. The others wait, and build none of their own."""
-    locked = cache(build)
+    """A language's table, of Python's own types, which follows from the word lists and the code alone.
+
+    The first thread that needs it builds it, or reads it from a file. The others wait, and build none of their own.
+    """
+
+    @cache
+    def locked(language: str) -> Table:
+        name = f"{build.__name__.strip('_')}-{language}"
+        return kept_in_file(name, basis(build.__module__), partial(build, language))
 
     @cache
     @wraps(build)
@@ -33,6 +43,18 @@ def built_once(build: Callable[[str], Table]) -> Callable[[str], Table]:
             return locked(language)
 
     return table
+
+
+def basis(module: str) -> bytes:
+    """What a table of this module is made from: its code, and all that turns a word into a term."""
+    return (pkgutil.get_data(module, f"{module.rpartition('.')[2]}.py") or b"") + _common_basis()
+
+
+@cache
+def _common_basis() -> bytes:
+    names = ("languages.toml", "words.py", "dictionary.py", "stems.py")
+    sources = b"".join(pkgutil.get_data(__name__, name) or b"" for name in names)
+    return sources + f"{version('wordfreq')} {version('pystemmer')}".encode()
 
 
 def rarity(word: str, language: str) -> int:
@@ -131,7 +153,7 @@ def _rarities(language: str) -> dict[str, int]:
 
 def common(language: str) -> list[tuple[str, int]]:
     """Each word that occurs at least once in a million, the rarest first, with its rarity in centibels."""
-    from wordfreq import get_frequency_list  # It takes 0.2 s, and most queries do without.
+    from wordfreq import get_frequency_list  # It takes 0.2 s, and is needed only to build a table.
 
     bands = get_frequency_list("nb" if language == "no" else language, "small")
     return [(word, rarity) for rarity, band in enumerate(bands) for word in band][::-1]

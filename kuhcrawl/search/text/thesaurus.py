@@ -2,15 +2,19 @@
 
 import threading
 from collections import defaultdict
+from dataclasses import replace
+from functools import partial
 
 from cachetools import LRUCache, cached
 
+from kuhcrawl.cache import kept_in_file
 from kuhcrawl.extract.vocabulary import Expansions
-from kuhcrawl.search.text import stems, words
+from kuhcrawl.search.text import dictionary, stems, words
 
 MAX_SYNONYMS, MAX_NARROWER = 8, 200  # A word of a query is given so many.
 
 Phrase = tuple[str, ...]  # Words in lower case, or their terms.
+Links = dict[Phrase, list[Phrase]]  # From the terms of a phrase to other phrases.
 
 
 class Thesaurus:
@@ -18,17 +22,22 @@ class Thesaurus:
 
     def __init__(self, expansions: Expansions, language: str) -> None:
         self._language = language
-        self._synonyms: dict[Phrase, list[Phrase]] = defaultdict(list)
-        self._below: dict[Phrase, list[Phrase]] = defaultdict(list)
+        made_from = repr(replace(expansions, version="")).encode() + dictionary.basis(__name__)
+        self._synonyms, self._below = kept_in_file(f"thesaurus-{language}", made_from, partial(self._link, expansions))
+
+    def _link(self, expansions: Expansions) -> tuple[Links, Links]:
+        synonyms: Links = defaultdict(list)
+        below: Links = defaultdict(list)
         for group in expansions.synonyms:
-            if group.language in ("", language):
+            if group.language in ("", self._language):
                 phrases = [phrase for phrase in map(_phrase, group.words) if phrase]
                 for phrase in phrases:
-                    self._synonyms[self._terms(phrase)] += [other for other in phrases if other != phrase]
+                    synonyms[self._terms(phrase)] += [other for other in phrases if other != phrase]
         steps = [(word, wider) for word, names in expansions.broader.items() for wider in names]
         steps += [(topic, parent) for topic, parent in expansions.parents.items() if parent]
         for word, wider in steps:
-            self._below[self._terms(_phrase(wider))].append(_phrase(word))
+            below[self._terms(_phrase(wider))].append(_phrase(word))
+        return dict(synonyms), dict(below)
 
     def knows(self, phrase: Phrase) -> bool:
         terms = self._terms(phrase)

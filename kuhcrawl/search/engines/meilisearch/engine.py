@@ -1,7 +1,6 @@
 """Meilisearch as the engine, through its client. Only what all versions from 1.5 on have is used."""
 
 import time
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -31,9 +30,6 @@ SETTINGS = {
     "faceting": {"maxValuesPerFacet": MAX_FACET_VALUES, "sortFacetValuesBy": {"*": "count"}},
 }
 
-# What the client recommends instead, deleting by a filter, would need the ids in a facet.
-warnings.filterwarnings("ignore", "The use of ids is depreciated")
-
 
 class Meilisearch:
     takes_many_writers = False
@@ -44,7 +40,7 @@ class Meilisearch:
 
     @cached_property
     def client(self) -> "Client":
-        from meilisearch import Client  # A search does without it, and so starts sooner.
+        from meilisearch import Client  # Searches and changes do without it, and so a command starts sooner.
 
         client = Client(self._url)
         client.http = client.task_handler.http = cast(Any, self.http)
@@ -84,7 +80,7 @@ class Meilisearch:
 
     def document(self, index: str, identifier: str) -> SearchDocument | None:
         try:
-            return cast(SearchDocument, dict(self.index(index).get_document(identifier)))
+            return cast(SearchDocument, self.http.get(f"indexes/{index}/documents/{identifier}"))
         except IndexMissing:
             return None
 
@@ -111,17 +107,18 @@ class Meilisearch:
 
     def stamp(self, index: str) -> str | None:
         try:
-            return "".join(self.index(index).get_stop_words())
+            return "".join(self.http.get(f"indexes/{index}/settings/stop-words"))
         except IndexMissing:
             return None
 
     def write(self, index: str, documents: Sequence[bytes], removed: Sequence[str] = ()) -> Wait:
         tasks = []
         if removed:
-            tasks.append(self.index(index).delete_documents(list(removed)))
+            tasks.append(self.http.post(f"indexes/{index}/documents/delete-batch", list(removed)))
         if documents:
-            tasks.append(self.index(index).add_documents_ndjson(b"\n".join(documents), "id"))
-        return partial(self.wait, *tasks)
+            lines = b"\n".join(documents)
+            tasks.append(self.http.post(f"indexes/{index}/documents?primaryKey=id", lines, "application/x-ndjson"))
+        return partial(self._wait, [task["taskUid"] for task in tasks])
 
     def publish(self, shadow: str, live: str) -> None:
         """A key that is limited to some indexes cannot see a swap's task. So we wait for the task after it."""
@@ -142,12 +139,15 @@ class Meilisearch:
 
     def wait(self, *tasks: "TaskInfo") -> None:
         """Return once these tasks have succeeded. The client's own waiting does not raise if one fails."""
+        self._wait([task.task_uid for task in tasks])
+
+    def _wait(self, task_numbers: Sequence[int]) -> None:
         started = time.monotonic()
-        for task in tasks:
-            while (found := self.client.get_task(task.task_uid)).status in ("enqueued", "processing"):
-                time.sleep(min(0.02 + (time.monotonic() - started) / 20, 0.5))
-            if found.status != "succeeded":
-                raise failure(found.error or {"message": "The task was cancelled."})
+        for number in task_numbers:
+            while (task := self.http.get(f"tasks/{number}"))["status"] in ("enqueued", "processing"):
+                time.sleep(min(0.005 + (time.monotonic() - started) / 10, 0.5))
+            if task["status"] != "succeeded":
+                raise failure(task["error"] or {"message": "The task was cancelled."})
 
     def _select(self, index: str, selections: Sequence[Selection]) -> list[Selected]:
         """The client's own multi-search fails on 1.5."""
