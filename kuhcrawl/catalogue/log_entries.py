@@ -13,12 +13,12 @@ _TERMS = ("sites", "url", "max_value", "auto_publish")
 
 def agreed(before: SourceRecord, after: Details, *, secrets_or_icon: bool) -> Change:
     """Former secrets and icons are not kept, nor are values that a lower limit has cut. Those cannot be undone."""
-    saved = {term: after.get(term) for term in _TERMS}
-    former = {term: before.get(term) for term in _TERMS}
-    if saved == former and not secrets_or_icon:
+    saved = {term: after.get(term) for term in _TERMS if after.get(term) != before.get(term)}
+    if not saved and not secrets_or_icon:
         return Change("unchanged", after["name"])
     is_lossy = secrets_or_icon or after["max_value"] < before["max_value"]
-    arguments = former | {"name": after["name"], "new": False, "url": before["url"] or ""}
+    former = {**before, "url": before["url"] or ""}
+    arguments = {term: former[term] for term in saved} | {"name": after["name"], "new": False}
     undo = None if is_lossy else Undo(step="source_terms", arguments=arguments)
     return Change("source_changed", after["name"], fields=saved, undo=undo)
 
@@ -81,9 +81,14 @@ def take_back(store: Store, name: str, published: list[list[str]], was_approved:
     """Undo publications, each of which is given as its table and its delivery."""
     name = sources.require(store, name)["_id"]
     for table, delivery_id in published:
-        review.restore(store, name, table, delivery_id)
+        review.take_back(store, name, table, delivery_id)
     if not was_approved:
         stored_sources.update(store, name, {"approved": False})
+
+
+def check_take_back(store: Store, name: str, published: list[list[str]], was_approved: bool) -> None:
+    for table, delivery_id in published:
+        review.reversible(store, name, table, delivery_id)
 
 
 def _undo_publications(name: str, published: dict[str, str], was_approved: bool = True) -> Undo:

@@ -136,9 +136,32 @@ def restore(store: Store, name: str, table: str | None = None, delivery_id: str 
             raise EditorError("Nothing was published there, so there is no former delivery.", hint)
         latest = past[-1]
         _check_latest(latest, delivery_id)
-        delivery = _begin(store, latest, latest["former_file"] or NO_FILE, replaces=False)
-        listings.add_rows(store, delivery, listings.former(store, latest))
-        return _publish(store, delivery)
+        return _reverse(store, latest)
+
+
+def take_back(store: Store, name: str, table: str, delivery_id: str) -> Publication:
+    """Undo a publication. Later ones must have been undone."""
+    with sources.locked(store, name):
+        listings.finish_publishing(store, name)
+        return _reverse(store, reversible(store, name, table, delivery_id))
+
+
+def reversible(store: Store, name: str, table: str, delivery_id: str) -> DeliveryRecord:
+    """The delivery, if its table is as it has left it."""
+    kept = {old["_id"]: old for old in listings.find_deliveries(store, name, "published", "superseded")}
+    latest = listings.latest_delivery(store, name, table)
+    if not latest or delivery_id not in kept:
+        raise EditorError("After what has happened since, this can no longer be undone.")
+    if listings.version(latest) != listings.version(kept[delivery_id]):
+        raise EditorError("%(file)s was published since. Restore the former delivery first.", file=latest["file"])
+    return kept[delivery_id]
+
+
+def _reverse(store: Store, published: DeliveryRecord) -> Publication:
+    delivery = _begin(store, published, published["former_file"] or NO_FILE, replaces=False)
+    listings.update_delivery(store, delivery, {"version": published.get("former_version")})
+    listings.add_rows(store, delivery, listings.former(store, published))
+    return _publish(store, delivery)
 
 
 def remove_table(store: Store, name: str, table: str, delivery_id: str | None = None) -> Publication:

@@ -102,7 +102,7 @@ def remove(store: Store, name: str) -> str:
     name = require(store, name)["_id"]
     with sources.locked(store, name):
         listings.finish_publishing(store, name)
-        for delivery in listings.find_deliveries(store, name, "waiting", "published", "discarded"):
+        for delivery in listings.find_deliveries(store, name, "waiting", "published", "superseded", "discarded"):
             listings.drop_delivery(store, delivery)
         sources.clear_listed_pages(store, name)
         listings.withdraw(store, name)

@@ -44,6 +44,13 @@ def restore(store: Store, words: list[str], language: str, is_there: bool) -> No
     (add if is_there else remove)(store, words, language)
 
 
+def check_restore(store: Store, words: list[str], language: str, is_there: bool) -> None:
+    """An imported table may have added or removed the group since."""
+    group = Synonyms(tuple(words), language)
+    if any(_is_same(group, other) for other in topics.expansions(store).synonyms) == is_there:
+        raise EditorError("%(subject)s was changed again later. Undo that change first.", subject=group.name)
+
+
 def _change(action: str, group: Synonyms, is_there: bool) -> Change:
     arguments = {"words": list(group.words), "language": group.language, "is_there": is_there}
     return Change(action, group.name, undo=Undo(step="synonyms", arguments=arguments))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from kuhcrawl.errors import EditorError
 from kuhcrawl.extract.vocabulary import Expansions
 
 Key = TypeVar("Key")
@@ -35,12 +36,28 @@ def compare(before: Expansions, after: Expansions) -> dict[str, Difference]:
 
 
 def reverted(current: Expansions, before: Expansions, after: Expansions) -> Expansions:
-    """The current terms without the change from `before` to `after`. What has been changed since then stays."""
+    """The current terms without the change from `before` to `after`. Other changes since then stay.
+
+    It refuses if one of those builds on that change.
+    """
+    again = _changed(before.parents, after.parents) & _changed(after.parents, current.parents)
+    again |= _changed(before.broader, after.broader) & _changed(after.broader, current.broader)
+    if again:
+        raise EditorError("%(subject)s was changed again later. Undo that change first.", subject=min(again))
     parents = _reverted(current.parents, before.parents, after.parents)
-    parents |= {parent: None for parent in parents.values() if parent and parent not in parents}
+    for topic, parent in parents.items():
+        if parent and parent not in parents:
+            raise EditorError(
+                "“%(topic)s” stands under “%(parent)s”. Undo that or move it first.", topic=topic, parent=parent
+            )
     broader = _reverted(current.broader, before.broader, after.broader)
     synonyms = _reverted(*(dict.fromkeys(terms.synonyms) for terms in (current, before, after)))
     return Expansions(parents, broader, synonyms=tuple(synonyms))
+
+
+def _changed(before: dict[str, Value], after: dict[str, Value]) -> set[str]:
+    moved = {term for term in before.keys() & after.keys() if before[term] != after[term]}
+    return moved | (before.keys() ^ after.keys())
 
 
 def _reverted(current: dict[Key, Value], before: dict[Key, Value], after: dict[Key, Value]) -> dict[Key, Value]:

@@ -92,16 +92,20 @@ def set_topic(store: Store, topic: str, parent: str = "", language: str = "en") 
 
 def revert(store: Store, before_id: str, after_id: str) -> None:
     """Undo a change, which is given by the two states that were set aside for it."""
+    _put_in_force(store, topics.expansions(store), reverted(store, before_id, after_id))
+
+
+def reverted(store: Store, before_id: str, after_id: str) -> Expansions:
+    """The terms that `revert` would put in force."""
     before, after = topics.get_set_aside(store, before_id), topics.get_set_aside(store, after_id)
     if not before or not after:
         raise EditorError("This change of the topics is too long ago to be undone.")
-    current = topics.expansions(store)
-    terms = topic_changes.reverted(current, before, after)
+    terms = topic_changes.reverted(topics.expansions(store), before, after)
     try:
         check_order(terms, {})
     except Unusable:
         raise EditorError("The former topics do not fit with later changes. Undo those first.") from None
-    _put_in_force(store, current, terms)
+    return terms
 
 
 def export(store: Store, as_csv: bool = False) -> bytes:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kuhcrawl.store import Store
 
 _NOT_SEARCHABLE = "kuhcrawl.not_searchable"  # Set in the command's context once the index has failed it.
+_CAVEATS = "kuhcrawl.caveats"  # Those of the changes that have not been confirmed yet.
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -20,6 +21,8 @@ def confirm(as_json: bool, message: str, **fields: object) -> None:
     """The result of a command that only changes something."""
     if click.get_current_context().meta.get(_NOT_SEARCHABLE):
         message, fields = f"{message} [saved, and not yet searchable]", fields | {"searchable": False}
+    if caveats := click.get_current_context().meta.pop(_CAVEATS, None):
+        message, fields = "\n".join([message, *caveats]), fields | {"caveats": caveats}
     show(to_json({"message": message, **fields}) if as_json else message)
 
 
@@ -28,10 +31,19 @@ def log(store: "Store", change: "Change") -> "Change":
     from kuhcrawl.moderation import journal
 
     notes = click.get_current_context().meta
-    if obstacle := journal.enter(store, "", change, wait=not notes.get(_NOT_SEARCHABLE)).obstacle:
+    _, caveats, obstacle = journal.enter(store, "", change, wait=not notes.get(_NOT_SEARCHABLE))
+    notes.setdefault(_CAVEATS, []).extend(caveat.sentence() for caveat in caveats)
+    click.get_current_context().call_on_close(say_caveats)
+    if obstacle:
         notes[_NOT_SEARCHABLE] = True
         say(f"Warning: the change is saved, and not yet searchable. It will be once indexing goes on. {obstacle}")
     return change
+
+
+def say_caveats() -> None:
+    """For a command that reports in its own way. It is also called when the command ends."""
+    for sentence in click.get_current_context().meta.pop(_CAVEATS, ()):
+        say(sentence)
 
 
 def own_fields(pairs: tuple[str, ...]) -> dict[str, str]:

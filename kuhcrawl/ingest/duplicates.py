@@ -34,8 +34,13 @@ class Placement:
     challenged: set[str]  # The originals that should step back.
 
 
-def place(store: Store, unplaced: list[PageRecord], released: Mapping[str, list[int] | None]) -> Placement:
-    """Make each page, in memory, an original or a duplicate. The `released` pages give up the marks that they list."""
+def place(
+    store: Store, unplaced: list[PageRecord], released: Mapping[str, list[int] | None], returning: Collection[str] = ()
+) -> Placement:
+    """Make each page, in memory, an original or a duplicate. The `released` pages give up the marks that they list.
+
+    The `returning` pages were in their groups before, and keep their `joined`.
+    """
     own_marks = {page["_id"]: _marks(page) for page in unplaced}
     claimants = pages.claimants(store, (mark for own in own_marks.values() for mark in own))
     standing = {mark: key for mark, key in claimants.items() if key not in released}
@@ -48,7 +53,7 @@ def place(store: Store, unplaced: list[PageRecord], released: Mapping[str, list[
     for page in unplaced:
         own = own_marks[page["_id"]]
         if original := _find_original(page, own, holders):
-            if page.get("original") != original["_id"]:
+            if page.get("original") != original["_id"] and page["_id"] not in returning:
                 page["joined"] = max(time.time_ns(), (original.get("joined") or 0) + 1)
             page |= PageRecord(state="duplicate", original=original["_id"], duplicate_of=original["url"], marks=None)
             pairs.append((original, page))

@@ -16,7 +16,7 @@ CONTENT = (
 )  # fmt: skip
 NO_FILE = "(removed)"  # The file of a delivery that removes its table.
 
-DeliveryState = Literal["receiving", "waiting", "publishing", "published", "discarded", "unchanged"]
+DeliveryState = Literal["receiving", "waiting", "publishing", "published", "superseded", "discarded", "unchanged"]
 ListingState = Literal["live", "dead", "gone"]  # A listing is dead while its URL is, and gone once it is withdrawn.
 
 
@@ -117,6 +117,8 @@ class DeliveryRecord(TypedDict, total=False):
     received_at: datetime
     published_at: datetime
     former_file: str | None  # The file of the delivery that was published before it.
+    version: str | None  # Of a restore: the delivery as which it leaves the table.
+    former_version: str | None  # The same for the table as it was before.
 
 
 class ListedPage(TypedDict, total=False):

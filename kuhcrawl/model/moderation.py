@@ -27,6 +27,7 @@ class Notice(TypedDict, total=False):
     fields: dict[str, Any]
     link: str  # A console page that shows the outcome.
     entry: str  # The log entry, if the change can be undone.
+    caveats: list[str]  # Sentences in the editor's language.
     unsearchable: bool  # The change is saved, and the index does not have it yet.
     error: str  # A sentence in the editor's language.
     typed: dict[str, str]  # What the refused form held.

@@ -11,7 +11,7 @@ from kuhcrawl.model.catalogue import ListingRecord
 from kuhcrawl.model.coverages import CoverageRecord
 from kuhcrawl.model.links import LinkRecord
 from kuhcrawl.model.pages import PageRecord
-from kuhcrawl.moderation.results import with_anchor
+from kuhcrawl.moderation.results import meant_page
 from kuhcrawl.net.addresses import HostsFile
 from kuhcrawl.policy import coverage
 from kuhcrawl.policy.quoting import limits_quoting
@@ -27,6 +27,8 @@ SENTENCES = {
     "in_results": "It is in the results.",
     "not_in_results": "It is not in the results.",
     "copy_in_results": "It is a copy of another result, and is found by a search in its own folder or collection.",
+    "pinned_link": "It is shown as a pinned link, and only for the searches that it is pinned to.",
+    "spelling": "It is known under this address: {url}",
     "alias": "Its host is crawled as another: {url}",
     "blocked": "Its site {site} is blocked. `kuhcrawl site unblock {site}` lifts that.",
     "unapproved": "Only approved sites are shown, and {site} is not one. `kuhcrawl site approve {site}` admits it.",
@@ -87,7 +89,7 @@ class Finding:
 
 def explain(store: Store, typed: str) -> list[Finding]:
     """The verdict first, then the story in order. The verdict is that for a user who is signed in."""
-    url = with_anchor(store, urls.parse_typed(typed), typed.strip())
+    url = meant_page(store, urls.parse_typed(typed), typed.strip())
     key = urls.key(url, keep_fragment=True)
     rulebook = Rulebook(store, HostsFile(""))
     known = facts.about(store, key)
@@ -95,6 +97,10 @@ def explain(store: Store, typed: str) -> list[Finding]:
     document = editorial.indexed(store, key) if query.lookup(store, url, signed_in=True) else None
     is_shown = document and audience.best_copy(()).admits(document)
     findings = [_finding("in_results" if is_shown else "copy_in_results" if document else "not_in_results")]
+    if not document and _is_pinned_link(store, key, audience):
+        findings = [_finding("pinned_link")]
+    if urls.key(url) != urls.key(urls.parse_typed(typed)):
+        findings.append(_finding("spelling", url=url))
     if rulebook.fold(url) != url:
         findings.append(_finding("alias", url=rulebook.fold(url)))
     [judged] = facts.for_standing(store, [key])
@@ -114,6 +120,11 @@ def explain(store: Store, typed: str) -> list[Finding]:
     elif not any(known.values()) and not delivered:
         findings.append(_finding("refused", reason=refusal) if refusal else _finding("unknown", url=url))
     return [*findings, *_content(known), *_outages(store, url), *delivered]
+
+
+def _is_pinned_link(store: Store, key: str, audience: Audience) -> bool:
+    shown = (editorial.pinned_document(store, pin, None) for pin in results.pins_of_key(store, key))
+    return any(document and audience.admits(document) for document in shown)
 
 
 def _coverage(owner: CoverageRecord | None, url: str, *, is_left_out: bool) -> Finding:
@@ -153,7 +164,7 @@ def _decisions(store: Store, judged: facts.Facts) -> Iterator[Finding]:
     keys = [judged.key, *judged.former_keys]
     for rule in covering(results.concerning(store, keys), keys):
         if rule.get("hidden"):
-            yield _finding("hidden", rule=rule["_id"])
+            yield _finding("hidden", rule=rule["_id"], reach=rule["reach"])
         if "edits" in rule:
             yield _finding("corrected")
         if "boost" in rule:

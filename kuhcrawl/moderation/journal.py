@@ -1,4 +1,4 @@
-"""What follows each change by an editor or a command: first its line in the log, and then the wait for the index.
+"""What follows each change by an editor or a command: its line in the log, its caveats, and the wait for the index.
 
 The functions that make a change only store it. So when the index is out of reach, or the wait is interrupted,
 the change is in the log and can be undone.
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kuhcrawl.errors import Unreachable
 from kuhcrawl.model.moderation import Change
+from kuhcrawl.moderation import caveats
 from kuhcrawl.search.index import indexer
 from kuhcrawl.store import Store, audit
 
@@ -22,18 +23,20 @@ _OUTSIDE_THE_INDEX = (
 
 class Receipt(NamedTuple):
     entry_id: str
+    caveats: list[caveats.Caveat]
     obstacle: Unreachable | None  # Why the change is not searchable yet. It will be, once indexing goes on.
 
 
 def enter(store: Store, user: str, change: Change, *, wait: bool = True) -> Receipt:
     """A command has no `user`."""
     entry_id = audit.record(store, user, change)
+    remaining = caveats.of(store, change)
     try:
         if wait and _reaches_index(change):
             indexer.catch_up(store)
     except Unreachable as obstacle:
-        return Receipt(entry_id, obstacle)
-    return Receipt(entry_id, None)
+        return Receipt(entry_id, remaining, obstacle)
+    return Receipt(entry_id, remaining, None)
 
 
 def _reaches_index(change: Change) -> bool:

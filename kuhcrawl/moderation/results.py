@@ -45,7 +45,7 @@ def target(store: Store, typed: str, reach: Reach | None = None) -> ResultRule:
     elif reach == "path":
         rule_id = key.partition("?")[0].rstrip("/") + "/*"
     else:
-        reach, url = "page", with_anchor(store, url, typed)
+        reach, url = "page", meant_page(store, url, typed)
         keys = facts.keys_of(store, urls.key(url, keep_fragment=True))
         rule_id = next((key for key in keys if results.get(store, key)), keys[0])  # A rule follows its page.
     return results.get(store, rule_id) or ResultRule(_id=rule_id, reach=reach, url=url, site=site, changed_at=now())
@@ -70,6 +70,14 @@ def unhide(store: Store, rule: ResultRule) -> Change:
     if not rule.get("hidden"):
         raise EditorError("%(subject)s is not hidden.", "`kuhcrawl result list` shows what is.", subject=rule["_id"])
     return _decide(store, rule, "result_still_hidden" if hiding else "result_unhidden", dropped="hidden")
+
+
+def raise_or_lower(store: Store, rule: ResultRule, step: float) -> Change:
+    """By `RAISED` or `LOWERED`. Under a wider rule that goes the same way, it goes that much further."""
+    wider = [other["boost"] for other in wider_rules(store, rule) if "boost" in other]
+    further = step * (wider[-1] if wider else 1)
+    boost = min(max(step, further), MOST_BOOST) if step > 1 else max(min(step, further), LEAST_BOOST)
+    return rank(store, rule, boost)
 
 
 def rank(store: Store, rule: ResultRule, boost: float) -> Change:
@@ -106,18 +114,17 @@ def edit(store: Store, rule: ResultRule, edits: Edits, unset: Collection[str] = 
     return _decide(store, rule, action, decisions, dropped="edits", fields=changed)
 
 
-def apply(store: Store, rule: ResultRule) -> int:
-    """Store a rule, or delete one that says nothing. Returns the number of stored results that it covers."""
+def apply(store: Store, rule: ResultRule) -> None:
+    """Store a rule, or delete one that says nothing."""
     if rule.keys().isdisjoint(Decisions.__annotations__):
         results.delete(store, rule["_id"])
     else:
         results.put(store, rule)
     if rule["reach"] == "site" and rule.get("hidden"):
         sites.release_mirrors(store, [rule["_id"]])
-    covered = results.touch(store, rule)
+    results.touch(store, rule)
     if rule["reach"] == "page" and store.config.pictures:
         pictures.plan(store, [rule["_id"]])
-    return covered
 
 
 def _decide(
@@ -133,10 +140,10 @@ def _decide(
     if changed == rule:
         return Change("unchanged", rule["_id"])
     changed["changed_at"] = now()
-    covered = apply(store, changed)
+    apply(store, changed)
     said = dict(fields or {})
-    if rule["reach"] != "page" or not covered:
-        said["covered"] = covered
+    if rule["reach"] != "page":
+        said["covered"] = len(results.covered_keys(store, rule))
     return Change(action, rule["_id"], fields=said, undo=Undo(step="result_rule", arguments={"rule": rule}))
 
 
@@ -171,10 +178,24 @@ def _checked(store: Store, given: Edits) -> Edits:
     return edits
 
 
-def with_anchor(store: Store, url: str, typed: str) -> str:
-    """An anchor counts only where it names an entry of its own, such as a comment."""
+def meant_page(store: Store, url: str, typed: str) -> str:
+    """The address of the page that a person means, who may have added or left out a final slash.
+
+    An anchor counts only where it names an entry of its own, such as a comment.
+    """
     anchored = urls.resolve(f"#{typed.partition('#')[2]}", url, keep_fragment=True) or url
-    return anchored if "#" in typed and _is_stored(store, urls.key(anchored, keep_fragment=True)) else url
+    if "#" in typed and _is_stored(store, urls.key(anchored, keep_fragment=True)):
+        return anchored
+    path, mark, query = url.partition("?")
+    other = (path.rstrip("/") if path.endswith("/") else f"{path}/") + mark + query
+    spellings = [url] if path.rstrip("/") == urls.origin(url) else [url, other]
+    return max(spellings, key=lambda spelling: _evidence(store, urls.key(spelling)))
+
+
+def _evidence(store: Store, key: str) -> tuple[bool, bool]:
+    """Whether a key is a result or was decided about, and whether it has at least been a page."""
+    is_decided = bool(results.get(store, key) or results.pins_of_key(store, key))
+    return is_decided or _is_stored(store, key), bool(facts.about(store, key)["page"])
 
 
 def _is_stored(store: Store, key: str) -> bool:

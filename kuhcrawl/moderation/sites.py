@@ -99,6 +99,11 @@ def dismiss(store: Store, site: str) -> Change:
     return Change("site_dismissed", name, undo=Undo(step="suggestion", arguments={"name": name}))
 
 
+def check_dismissed(store: Store, name: str) -> None:
+    if not pings.is_dismissed(store, name):
+        raise EditorError("After what has happened since, this can no longer be undone.")
+
+
 def recall_suggestion(store: Store, name: str) -> None:
     pings.move_submissions(store, [name], "dismissed", "waiting")
 

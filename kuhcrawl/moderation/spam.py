@@ -10,9 +10,11 @@ from kuhcrawl.ingest import pages
 from kuhcrawl.ingest.spam import judge
 from kuhcrawl.model import Document
 from kuhcrawl.model.moderation import Change, Undo, Verdict
+from kuhcrawl.moderation import results
 from kuhcrawl.policy import classifier
 from kuhcrawl.services import extras
-from kuhcrawl.store import Store, facts, sites, spam
+from kuhcrawl.store import Store, facts, spam
+from kuhcrawl.store.pages import with_duplicates
 
 _ACTIONS = {True: "spam_marked", False: "spam_cleared", None: "spam_forgotten"}
 _SAMPLES_PER_SITE = 20
@@ -26,6 +28,7 @@ _JUDGED = (
     "title",
     "text",
     "canonical",
+    "language",
     "content_hash",
     "noindex",
     "spam",
@@ -47,14 +50,18 @@ class Rejudged:
 def give(store: Store, target: str, is_spam: bool | None, whole_site: bool = False) -> Rejudged:
     """Record a verdict on a URL or its site, or withdraw it (None), and apply it to what is stored."""
     url = urls.parse_typed(target)
+    url = url if whole_site else results.target(store, url, "page")["url"]
     site, key = urls.site(url), urls.key(url)
     subject = site if whole_site else url
     verdict_id = spam.SITE + site if whole_site else key
     before = spam.get_verdict(store, verdict_id)
     if is_spam is None and not before:
         raise EditorError("There is no verdict on %(subject)s to withdraw.", subject=subject)
-    if is_spam and not whole_site:
-        _check_effect(store, key, url)
+    if is_spam is not None and not whole_site:
+        _check_effect(store, key, url, is_spam)
+    if before and before["spam"] == is_spam:
+        return Rejudged(Change("unchanged", subject), **rejudge(store, _pages_of(verdict_id)))
+    fields = {"twin": True} if is_spam and not whole_site and with_duplicates(store, [key]) else {}
 
     verdict = None
     if is_spam is not None:
@@ -63,11 +70,8 @@ def give(store: Store, target: str, is_spam: bool | None, whole_site: bool = Fal
         verdict = Verdict(spam=is_spam, site=site, at=now(), samples=[classifier.sample(page) for page in seen])
     counts = set_verdict(store, verdict_id, verdict)
 
-    action = _ACTIONS[is_spam]
-    if is_spam and whole_site and sites.count_content(store, site)["listings"].get("live"):
-        action = "spam_marked_but_listed"
     undo = Undo(step="spam_verdict", arguments={"verdict_id": verdict_id, "verdict": before})
-    return Rejudged(Change(action, subject, undo=undo), **counts)
+    return Rejudged(Change(_ACTIONS[is_spam], subject, fields=fields, undo=undo), **counts)
 
 
 def set_verdict(store: Store, verdict_id: str, verdict: Verdict | None) -> Document:
@@ -108,13 +112,18 @@ def _pages_of(verdict_id: str) -> Document:
     return {"site": verdict_id.removeprefix(spam.SITE)} if verdict_id.startswith(spam.SITE) else {"_id": verdict_id}
 
 
-def _check_effect(store: Store, key: str, url: str) -> None:
+def _check_effect(store: Store, key: str, url: str, is_spam: bool) -> None:
     """A verdict judges a page's text, so it cannot take out what a partner or a feed says of the URL."""
     known = facts.about(store, key)
     is_listed = any(listing["state"] == "live" for listing in known["listings"])
     is_only_entry = not known["page"] and any(entry["state"] == "live" for entry in known["entries"])
-    if is_listed or is_only_entry:
+    if is_spam and (is_listed or is_only_entry):
         raise EditorError(
             "This result comes from a partner or a feed, so a spam verdict would not remove it. Hide it instead.",
             f"`kuhcrawl result hide {url}` does that.",
+        )
+    if not known["page"]:
+        raise EditorError(
+            "No page with this address is stored, so there is nothing to judge. Check the spelling.",
+            f"`kuhcrawl explain {url}` says what is known of it.",
         )

@@ -94,6 +94,7 @@ FIELDS = {
     "covered": "Stored results that this concerns",
     "queries": "Searches",
     "notice": "Notice",
+    "twin": "Another page with the same text takes its place",
     "words": "Words",
     "skipped_lines": "Lines that could not be read",
     # Partners
@@ -120,6 +121,32 @@ FIELDS = {
     "preference": "Preference when discovering",
     "login": "Login for the site",
     "render": "Read in a browser",
+}
+
+# What a confirmation adds. `moderation.caveats` says when.
+CAVEATS = {
+    "paused": "Crawling is paused, so nothing is fetched until it is resumed.",
+    "nothing_stored": (
+        "No result has this address, so nothing changes now. Check its spelling. The decision holds for what is "
+        "crawled later."
+    ),
+    "still_out": "The page is still kept out of the results, for another reason. Check the page to see why.",
+    "labelled": (
+        "Pages that stay held back, since their publisher labels them for adults: %(count)s (%(names)s). Only a "
+        "verdict on the page itself overrules a label."
+    ),
+    "held": "Pages that stay held back, each for a reason of its own: %(count)s (%(names)s).",
+    "other_rule": "Results for which another decision of the editors still holds: %(count)s (%(names)s).",
+    "not_spam": (
+        "Results that stay, since they come from a partner or a feed, or were called not spam: %(count)s (%(names)s)."
+        " Hide the site to take them out."
+    ),
+    "unchecked_link": (
+        "This page was never fetched, so nobody has checked its address. Open the link once to see that it works."
+    ),
+    "exceptions": "These parts keep what was decided for them: %(names)s.",
+    "blocked": "Still blocked, and so neither fetched nor shown: %(names)s.",
+    "unapproved": "Not approved, and so still not shown: %(names)s.",
 }
 
 # By the kind of a scope.

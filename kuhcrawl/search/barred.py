@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from kuhcrawl.errors import EditorError
+from kuhcrawl.extract.listing import split
 from kuhcrawl.model import LANGUAGES
 from kuhcrawl.search.text import dictionary, stems, words
 from kuhcrawl.store import Store, word_lists
@@ -50,8 +51,9 @@ def _stemmed(phrases: tuple[str, ...], language: str) -> dict[str, list[list[str
 
 
 def _tidied(phrases: Iterable[str]) -> list[str]:
+    """Commas part phrases, as they part words with the same meaning."""
     tidy = []
-    for phrase in [phrases] if isinstance(phrases, str) else phrases:
+    for phrase in split(phrases if isinstance(phrases, str) else "\n".join(phrases)) or [""]:
         tidy.append(" ".join(words.split(phrase)))
         if not 0 < len(tidy[-1]) <= MAX_LETTERS:
             raise EditorError("Give a word, or a phrase of up to %(most)s letters.", most=MAX_LETTERS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
+from itertools import takewhile
 from typing import cast
 
 from bson import ObjectId
@@ -30,10 +31,11 @@ def recent(store: Store, limit: int, skip: int = 0) -> list[LogEntry]:
     return _entries(store.db.audit.find(sort=_NEWEST_FIRST, skip=skip, limit=limit))
 
 
-def last_in_force(store: Store, subject: str, step: str) -> LogEntry | None:
-    """The newest change of this subject that `step` would undo, and that has not been undone."""
-    match = {"subject": subject, "undo.step": step, "undone": {"$ne": True}}
-    return next(iter(_entries(store.db.audit.find(match, sort=_NEWEST_FIRST, limit=1))), None)
+def after(store: Store, entry: LogEntry) -> list[LogEntry]:
+    """The later changes of the same subject, without the arguments of their undo."""
+    match = {"subject": entry["subject"], "at": {"$gte": entry["at"]}}
+    found = _entries(store.db.audit.find(match, {"undo.arguments": 0}, sort=_NEWEST_FIRST))
+    return list(takewhile(lambda other: other["_id"] != entry["_id"], found))
 
 
 def mark_undone(store: Store, entry_id: str) -> None:

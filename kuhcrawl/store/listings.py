@@ -1,7 +1,9 @@
 """The `listings` that are published (`live`, `dead` or `gone`), and the `deliveries` that bring them.
 
-A delivery goes from `receiving` over `waiting` and `publishing` to `published`, or else to `discarded`. Its rows are
-listings as they should become, or tombstones. Publishing writes down every change beside the listing that it replaces,
+A delivery goes from `receiving` over `waiting` and `publishing` to `published` and later `superseded`, or else to
+`discarded`. Its rows are listings as they should become, or tombstones.
+
+Publishing writes down every change beside the listing that it replaces,
 commits with one write, and lets the server apply them all in one command. So a killed process publishes all or
 nothing, and the former listings remain for a restore. Callers hold `sources.locked`.
 """
@@ -24,6 +26,7 @@ from kuhcrawl.store import changes, sources
 from kuhcrawl.store.connection import Store
 from kuhcrawl.store.writing import write_all
 
+MAX_SUPERSEDED = 10  # For each table. An undo is a delivery too, so this lets editors undo five in a row.
 _CHECK_FIELDS = ("state", "check_at", "misses", "dead_since")
 _PUBLISHED: Document = {"state": {"$in": ["live", "dead"]}}
 
@@ -113,8 +116,10 @@ def publish(store: Store, delivery: DeliveryRecord, found: list[ListingChange]) 
     store.db.delivery_changes.delete_many({"delivery": delivery["_id"]})
     store.db.delivery_changes.insert_many(_change_record(delivery, *change) for change in found)
     former = latest_delivery(store, delivery["source"], delivery["table"])
-    former_file = former["file"] if former else None
-    update_delivery(store, delivery, {"state": "publishing", "published_at": now(), "former_file": former_file})
+    fields = DeliveryRecord(state="publishing", published_at=now(), former_file=None)
+    if former:
+        fields |= DeliveryRecord(former_file=former["file"], former_version=version(former))
+    update_delivery(store, delivery, fields)
     finish_publishing(store, delivery["source"])
 
 
@@ -128,8 +133,16 @@ def finish_publishing(store: Store, source: str) -> None:
         store.db.delivery_changes.aggregate([*stages, {"$set": changes.token()}, {"$merge": merge}])
         store.db.delivery_rows.delete_many({"delivery": delivery["_id"]})
         if older := latest_delivery(store, source, delivery["table"]):
-            drop_delivery(store, older)
+            update_delivery(store, older, {"state": "superseded"})
         update_delivery(store, delivery, {"state": "published"})
+        past = [old for old in find_deliveries(store, source, "superseded") if old["table"] == delivery["table"]]
+        for old in past[:-MAX_SUPERSEDED]:
+            drop_delivery(store, old)
+
+
+def version(delivery: DeliveryRecord) -> str:
+    """Two deliveries that leave their table in the same state have the same."""
+    return delivery.get("version") or delivery["_id"]
 
 
 def former(store: Store, delivery: DeliveryRecord) -> Iterator[ListingRecord]:

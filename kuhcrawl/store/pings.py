@@ -104,6 +104,10 @@ def count_submissions(store: Store) -> int:
     return store.db.submissions.count_documents({"state": "waiting"})
 
 
+def is_dismissed(store: Store, site: str) -> bool:
+    return store.db.submissions.find_one({"_id": site, "state": "dismissed"}) is not None
+
+
 def move_submissions(store: Store, sites: Sequence[str], state: SubmissionState, new_state: SubmissionState) -> int:
     """Give those of the sites that are in `state` another one, and count them."""
     return update_in(store.db.submissions, "_id", sites, {"$set": {"state": new_state}}, {"state": state})

@@ -1,7 +1,7 @@
 """Editors' decisions about results: `results` has those on a page, a path or a site, and `pins` those on a query."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import cast
 
 from kuhcrawl import urls
@@ -66,18 +66,25 @@ def with_picture(store: Store, keys: list[str]) -> list[ResultRule]:
     )
 
 
-def touch(store: Store, rule: ResultRule) -> int:
-    """Have all that a rule covers indexed again. Returns the number of its keys that have anything live."""
+def touch(store: Store, rule: ResultRule) -> None:
+    """Have all that a rule covers indexed again."""
+    for name, match in _matches(store, rule):
+        store.db[name].update_many(match, {"$set": changes.token()})
+
+
+def covered_keys(store: Store, rule: ResultRule) -> list[str]:
+    """Those of the keys that a rule covers which have anything live."""
     keys: set[str] = set()
+    for name, match in _matches(store, rule):
+        field, shown = changes.KEY_FIELD[name], ["live", "duplicate"] if name == "pages" else ["live"]
+        keys.update(fact[field] for fact in store.db[name].find(match | {"state": {"$in": shown}}, [field]))
+    return sorted(keys)
+
+
+def _matches(store: Store, rule: ResultRule) -> Iterator[tuple[str, Document]]:
     for name, field in changes.KEY_FIELD.items():
-        matches = _covered(store, rule, field)
-        if name == "entries":  # An entry keeps its rules when it moves.
-            matches.append({"site": rule["site"], "former_keys": rule["_id"]})
-        shown = {"state": {"$in": ["live", "duplicate"] if name == "pages" else ["live"]}}
-        for match in matches:
-            store.db[name].update_many(match, {"$set": changes.token()})
-            keys.update(fact[field] for fact in store.db[name].find(match | shown, [field]))
-    return len(keys)
+        yield from ((name, match) for match in _covered(store, rule, field))
+    yield "entries", {"site": rule["site"], "former_keys": rule["_id"]}  # An entry keeps its rules when it moves.
 
 
 def _covered(store: Store, rule: ResultRule, key_field: str) -> list[Document]:

@@ -34,6 +34,7 @@ def error_messages():
 def used_messages():
     templates = (PACKAGE / "web/templates").rglob("*")
     worded = {*wording.ACTIONS.values(), *wording.FIELDS.values(), *wording.SCOPES.values()}
+    worded |= set(wording.CAVEATS.values())
     return {*template_messages(templates), *error_messages(), *worded}
 
 

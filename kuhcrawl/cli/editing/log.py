@@ -15,10 +15,13 @@ from kuhcrawl.terminal import show, to_json
 @json_option
 def log_command(limit: int, as_json: bool) -> None:
     """Show who changed what, in the console or by a command. A change that can be undone begins with its id."""
+    from kuhcrawl.moderation.undo import obstacle
     from kuhcrawl.store import audit
 
-    entries = audit.recent(connect(), limit)
-    show(to_json(entries) if as_json else "\n".join(map(_line, entries)) or "Nothing has been changed yet.")
+    store = connect()
+    entries = audit.recent(store, limit)
+    lines = (_line(entry, can_be_undone=not obstacle(store, entry)) for entry in entries)
+    show(to_json(entries) if as_json else "\n".join(lines) or "Nothing has been changed yet.")
 
 
 @click.command("undo", epilog="Example: kuhcrawl undo 6770f1a2c3d4e5f601234567")
@@ -38,8 +41,8 @@ def confirm_change(as_json: bool, change: Change) -> None:
     confirm(as_json, message, action=change.action, subject=change.subject, fields=change.fields)
 
 
-def _line(entry: LogEntry) -> str:
-    mark = "(undone)" if entry.get("undone") else entry["_id"] if entry.get("undo") else ""
+def _line(entry: LogEntry, *, can_be_undone: bool) -> str:
+    mark = "(undone)" if entry.get("undone") else entry["_id"] if can_be_undone else ""
     said = _described(entry["action"], entry["subject"], entry["detail"], entry.get("fields", {}))
     return f"{mark:<24}  {entry['at']:%Y-%m-%d %H:%M}  {entry['user'] or 'operator'}  {said}"
 

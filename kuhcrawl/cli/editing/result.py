@@ -78,7 +78,8 @@ def raise_(factor: float | None, **given: Any) -> None:
     """Rank pages higher."""
     from kuhcrawl.moderation import results
 
-    decide(lambda store, rule: results.rank(store, rule, factor or results.RAISED), **given)
+    rank = results.rank if factor else results.raise_or_lower
+    decide(lambda store, rule: rank(store, rule, factor or results.RAISED), **given)
 
 
 @result_command.command(epilog="Example: kuhcrawl result lower https://example.org/archive --path")
@@ -90,7 +91,8 @@ def lower(factor: float | None, **given: Any) -> None:
     """Rank pages lower."""
     from kuhcrawl.moderation import results
 
-    decide(lambda store, rule: results.rank(store, rule, factor or results.LOWERED), **given)
+    rank = results.rank if factor else results.raise_or_lower
+    decide(lambda store, rule: rank(store, rule, factor or results.LOWERED), **given)
 
 
 @result_command.command(epilog="Example: kuhcrawl result reset example.org")
@@ -131,11 +133,11 @@ def edit(url: str, topics: tuple[str, ...], unset: tuple[str, ...], as_json: boo
 
 @result_command.command(epilog='Example: kuhcrawl result pin https://help.example/ --query sad --notice "Talk to us."')
 @click.argument("url")
-@click.option("--query", "queries", multiple=True, required=True, help="The words. Repeat it for other wordings.")
-@click.option("--notice", default="", help="A short text that is shown above all results.")
-@click.option("--title", default="", help="For a page that is not in the results: the text of its link.")
+@click.option("--query", "queries", multiple=True, required=True, help="The words. Commas part several wordings.")
+@click.option("--notice", help="A short text that is shown above all results; '' takes it away.")
+@click.option("--title", help="For a page that is not in the results: the text of its link.")
 @json_option
-def pin(url: str, queries: tuple[str, ...], notice: str, title: str, as_json: bool) -> None:
+def pin(url: str, queries: tuple[str, ...], notice: str | None, title: str | None, as_json: bool) -> None:
     """Put a page first for every search that has these words, in any inflection."""
     from kuhcrawl.moderation import pins, results
 

@@ -52,8 +52,6 @@ def block(addresses: tuple[str, ...], file: Path | None, as_json: bool) -> None:
     store, names = connect(), sites.scope_names(wanted)
     log(store, sites.block_all(store, names))
     message = f"Blocked {scopes_in_words(names)}." + (f" {len(problems):,} lines were skipped." if problems else "")
-    if exceptions := sites.exceptions(store, names, "blocked"):
-        message += f" These parts were unblocked before, and stay so: {', '.join(exceptions[:20])}."
     if pages := [address for address in addresses if sites.names_page(address)]:
         message += f" To take out only one page, use `kuhcrawl site unblock` and `kuhcrawl result hide {pages[0]}`."
     confirm(as_json, message, sites=names, skipped=problems)
@@ -70,8 +68,6 @@ def unblock(address: str, as_json: bool) -> None:
     change = log(store, sites.unblock(store, address))
     name = change.subject
     message = f"{name} was not blocked." if change.action == "unchanged" else f"Unblocked {scopes_in_words([name])}."
-    if exceptions := sites.exceptions(store, [name], "blocked"):
-        message += f" These parts have blocks of their own: {', '.join(exceptions[:20])}."
     confirm(as_json, message, site=name)
 
 
@@ -83,18 +79,15 @@ def unblock(address: str, as_json: bool) -> None:
 def approve(addresses: tuple[str, ...], file: Path | None, revoke: bool, as_json: bool) -> None:
     """Admit sites, hosts or folders to the results where KUHCRAWL_ADMISSION is `approved`."""
     from kuhcrawl.moderation import sites
-    from kuhcrawl.store.sites import blocked
 
     wanted, problems = given_addresses(addresses, file)
     store, names = connect(), sites.scope_names(wanted)
     change = log(store, sites.approve_all(store, names, not revoke))
     message = f"{scopes_in_words(names)} is not approved." if revoke else f"Approved {scopes_in_words(names)}."
+    if change.action == "unchanged" and not revoke:
+        message = f"Approved before, so nothing had to be changed: {scopes_in_words(names)}."
     if change.fields.get("unblocked"):
         message += " This makes an exception from a wider block."
-    if not revoke and (still := sorted(blocked(store, names))):
-        message += f" Until `kuhcrawl site unblock` these stay blocked: {', '.join(still[:20])}."
-    if exceptions := sites.exceptions(store, names, "approved"):
-        message += f" These parts keep what was decided for them: {', '.join(exceptions[:20])}."
     confirm(as_json, message, site=change.subject, sites=names, skipped=problems)
 
 

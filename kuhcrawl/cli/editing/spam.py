@@ -40,8 +40,6 @@ def _verdict_command(name: str, is_spam: bool | None, summary: str) -> None:
             log(store, outcome.change)
             counts = {"target": outcome.change.subject, "stored": outcome.stored, "changed": outcome.changed}
             line = "{changed:,} of {stored:,} stored pages changed." if outcome.stored else "no page is stored yet."
-            if outcome.change.action == "spam_marked_but_listed":
-                line += " What partners list there stays; `kuhcrawl result hide` removes it."
             show(to_json(counts) if as_json else f"{outcome.change.subject}: {line.format(**counts)}")
 
 

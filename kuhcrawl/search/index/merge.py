@@ -69,6 +69,8 @@ def merge(
         described["inlinks"] = names.inlinks(facts, found)
     else:  # A page must not be lost by being listed, so its own title still finds it.
         content.names = [((fact.get("title") or "")[:MAX_TITLE], names.OWN_LINK) for fact in ranked.crawled]
+        if (listed_title := (ranked.first("title") or "")[:MAX_TITLE]) != described["title"]:  # Nor by a correction.
+            content.names.insert(0, (listed_title, names.OWN_LINK))
     page = facts.page if "text_in" in described and facts.page in crawled else None
     content.headings = names.headings_of(page)
     content.marks = marks.marks_of(described, page, counting if "text_in" in described else [])

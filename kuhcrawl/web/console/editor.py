@@ -120,8 +120,9 @@ class Editor:
 
         The confirmation offers to undo the change if that can be done, and links to the address `see` if there is one.
         """
-        entry_id, obstacle = journal.enter(self.store, self.session["user"], change)
+        entry_id, caveats, obstacle = journal.enter(self.store, self.session["user"], change)
         notice = Notice(action=change.action, subject=change.subject, fields=change.fields, link=see)
+        notice["caveats"] = [caveat.sentence(languages.translations(self.language).gettext) for caveat in caveats]
         if obstacle:
             logger.warning("A change is not searchable yet: %s", obstacle)
             notice["unsearchable"] = True

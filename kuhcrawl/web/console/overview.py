@@ -10,11 +10,11 @@ from kuhcrawl.model import Document
 from kuhcrawl.model.runs import RunRecord
 from kuhcrawl.moderation import children, crawls
 from kuhcrawl.moderation.coverages import listed
-from kuhcrawl.moderation.undo import undo
+from kuhcrawl.moderation.undo import obstacle, undo
 from kuhcrawl.policy.coverage import THRESHOLD
 from kuhcrawl.search.index import indexer
 from kuhcrawl.store import Store, audit, coverages, pings, reports, revisits, runs
-from kuhcrawl.web.console.editor import LoggedIn
+from kuhcrawl.web.console.editor import LoggedIn, translated
 from kuhcrawl.web.rendering import render
 
 router = APIRouter()
@@ -69,7 +69,10 @@ def resume(editor: LoggedIn) -> Response:
 @router.get("/log")
 def log(editor: LoggedIn, page: Annotated[int, Query(ge=1, le=100_000)] = 1) -> Response:
     changes = audit.recent(editor.store, _LOG_PAGE + 1, (page - 1) * _LOG_PAGE)
-    return editor.page("log", changes=changes[:_LOG_PAGE], older=len(changes) > _LOG_PAGE and page + 1)
+    refusals = {entry["_id"]: obstacle(editor.store, entry) for entry in changes if entry.get("undo")}
+    obstacles = {entry_id: translated(editor.request, error) for entry_id, error in refusals.items() if error}
+    older = len(changes) > _LOG_PAGE and page + 1
+    return editor.page("log", changes=changes[:_LOG_PAGE], obstacles=obstacles, older=older)
 
 
 @router.post("/log/undo")

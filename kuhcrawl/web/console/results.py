@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from kuhcrawl.errors import BadInput, EditorError
 from kuhcrawl.model.moderation import Edits, Reach, ResultRule
-from kuhcrawl.moderation import pins, results
+from kuhcrawl.moderation import journal, pins, results
 from kuhcrawl.search import editorial, query, standing
 from kuhcrawl.store import results as stored_results
 from kuhcrawl.web.console import forms
@@ -28,7 +28,7 @@ def find(editor: LoggedIn, q: str = "", page: Annotated[int, Query(ge=1, le=100_
             answer = query.search(editor.store, query.Query(q, page=page, why=True, signed_in=True))
         except BadInput:
             raise EditorError("This search is too long, or names too long a path. Shorten it.") from None
-        return editor.page("results", q=q, answer=answer)
+        return editor.page("results", q=q, answer=answer, pinned_by=pins.wordings_behind(editor.store, q, answer))
     rules = stored_results.recent(editor.store, _RULES_A_PAGE + 1, (page - 1) * _RULES_A_PAGE)
     older = page + 1 if len(rules) > _RULES_A_PAGE else None
     return editor.page(
@@ -49,7 +49,7 @@ def show(editor: LoggedIn, url: str = "", reach: str = "", q: str = "") -> Respo
         wider=results.wider_rules(editor.store, rule),
         document=editorial.indexed(editor.store, rule["_id"]),
         standing=standing.of_keys(editor.store, [rule["_id"]])[rule["_id"]],
-        pins=stored_results.pins_of_key(editor.store, rule["_id"]),
+        pin_groups=pins.groups(editor.store, rule),
     )
 
 
@@ -63,7 +63,8 @@ def decide(editor: LoggedIn) -> Response:
         return editor.done(results.unhide(editor.store, rule))
     if decision in _BOOSTS:
         forms.check_shown(editor.form, {"boost": rule.get("boost")})
-        return editor.done(results.rank(editor.store, rule, _BOOSTS[decision]))
+        rank = results.rank if decision == "normal" else results.raise_or_lower
+        return editor.done(rank(editor.store, rule, _BOOSTS[decision]))
     if decision in _VERDICTS:
         forms.check_shown(editor.form, {"verdict": _verdict(rule)})
         return editor.done(results.judge(editor.store, rule, _VERDICTS[decision]))
@@ -92,15 +93,30 @@ def edit(editor: LoggedIn) -> Response:
 
 @router.post("/pin")
 def pin(editor: LoggedIn) -> Response:
+    """A notice or a title that is left empty stays as the page's pins have it."""
     page = _target(editor, editor.field("url"), "page")
-    queries = [line for line in editor.field("queries").splitlines() if line.strip()]
-    return editor.done(pins.pin(editor.store, page, queries, editor.field("notice"), editor.field("link_title")))
+    notice, title = editor.field("notice") or None, editor.field("link_title") or None
+    return editor.done(pins.pin(editor.store, page, [editor.field("queries")], notice, title))
+
+
+@router.post("/reword")
+def reword(editor: LoggedIn) -> Response:
+    """Change the notice and the title of a pin, and of the others that share them."""
+    page = _target(editor, editor.field("url"), "page")
+    group = pins.sharing_texts(editor.store, page, editor.field("query"))
+    stored = {"notice": group[0]["notice"], "link_title": group[0]["title"]}
+    edited = editor.edited(stored)
+    notice, title = (edited.field(name) if name in edited.form else None for name in stored)
+    return editor.done(pins.pin(editor.store, page, [pin["query"] for pin in group], notice, title))
 
 
 @router.post("/unpin")
 def unpin(editor: LoggedIn) -> Response:
-    [change] = pins.unpin(editor.store, _target(editor, editor.field("url"), "page"), [editor.field("query")])
-    return editor.done(change)
+    page = _target(editor, editor.field("url"), "page")
+    changes = pins.unpin(editor.store, page, [editor.field("query")])
+    for change in changes[:-1]:  # A page that has moved may have pins under each of its addresses.
+        journal.enter(editor.store, editor.session["user"], change)
+    return editor.done(changes[-1])
 
 
 def _corrections(rule: ResultRule) -> dict[str, object]:

@@ -15,7 +15,7 @@ def test_an_editor_imports_sees_the_health_and_removes(store, log_in):
     poll(store, f"{B}/feed", status=500)
     assert "Last post: 3 hours ago" in editor.get("/admin/feeds").text
     [troubled] = editor.get("/admin/feeds?show=troubled").page.css(".lines li")
-    assert "status 500" in troubled.text()
+    assert "its server has a fault" in troubled.text()
     assert "Feed removed" in editor.submit("/admin/feeds?show=troubled", "/feeds/remove")
     assert states(store)[f"{B}/feed"] == "removed"
     assert "Tech &amp; Co" in editor.get("/admin/feeds/export").text
