@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 
 from kuhcrawl import urls
 from kuhcrawl.model.feeds import EntryRecord
@@ -22,7 +23,7 @@ def marks_of(described: Description, page: PageRecord | None, entries: Sequence[
     links = [*(page.get("links", ()) if page else ())]
     links += [url for entry in entries for url in entry.get("links", ())]
     links += [entry["link"] for entry in entries if entry.get("link")]
-    said += [mark for url in links for mark in _link_marks(url)]
+    said += chain.from_iterable(map(_link_marks, links))
     marks = dict.fromkeys(said, 0.0)
     for section in page.get("sections", ()) if page else ():
         for place, name in enumerate(definitions.defined_by(section)):
@@ -43,5 +44,9 @@ def link_mark(typed: str) -> str:
 @lru_cache(maxsize=20_000)  # The pages of a site share most of their links.
 def _link_marks(url: str) -> tuple[str, ...]:
     """A link leads to an address, and also into a host and a site."""
-    wholes = sorted({urls.keys.bare(urls.host(url)), urls.site(url)})
-    return terms.mark("link", urls.key(url)), *(terms.mark("link", f"into {name}") for name in wholes)
+    return terms.mark("link", urls.key(url)), *_marks_into(urls.origin(url), urls.site(url))
+
+
+@lru_cache(maxsize=5000)
+def _marks_into(origin: str, site: str) -> list[str]:
+    return [terms.mark("link", f"into {name}") for name in (urls.keys.bare(urls.host(f"{origin}/")), site)]

@@ -21,6 +21,7 @@ MAX_TRIES = 200  # In one text, so many places are looked at that roughly spell 
 _SPACES = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 # A hash's top six bits choose two of a byte.
 _MASKS = [1 << one | 1 << other for one in range(8) for other in range(8)]
+_USUAL_SIGNS = "‘’‚“”„–—«»·•©¶"
 _OTHER_SIGNS = re.compile(rf"[^\w\x00-\x7f]|[{words.UNSPACED}]")
 _CAPITAL_IN_SENTENCE = re.compile(r" (?<=\w )[A-ZÀ-ÞА-Я]\w+")
 
@@ -54,7 +55,10 @@ class Phrase:
 
 def tokens(text: str) -> list[bytes]:
     """The folded words of a text in their order, made quickly. Scripts without spaces are left out."""
-    folded = words.fold(words.normal(text).lower())
+    text = words.normal(text).lower()
+    for sign in _USUAL_SIGNS:  # Without them most texts are ASCII, and need no pattern.
+        text = text.replace(sign, " ")
+    folded = words.fold(text)
     if not folded.isascii():
         folded = _OTHER_SIGNS.sub(" ", folded)
     return folded.encode(errors="replace").translate(_SPACES).split()
@@ -91,7 +95,8 @@ def stop_names(text: str, headings: Iterable[str], language: str) -> list[str]:
         if capital[0][1:].lower() in words.stop_words(language):
             before = text[max(0, capital.start() - 20) : capital.start()].split()[-1]
             places.append(before + capital[0])
-    return [run for place in map(tokens, places) for size in range(1, RUN) for run in stop_runs(place, language, size)]
+    found = tokens(" 0 ".join(places))  # No run goes across a number.
+    return [run for size in range(1, RUN) for run in stop_runs(found, language, size)]
 
 
 def _hashes(found: list[bytes]) -> set[int]:

@@ -10,9 +10,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import lru_cache
-from heapq import nlargest
 from itertools import repeat
-from typing import Literal, NamedTuple
+from operator import add
+from typing import Literal, NamedTuple, TypeVar
 from zlib import crc32
 
 from xxhash import xxh3_64_intdigest
@@ -44,6 +44,8 @@ STEPS = 18  # A weight is stored in steps of 1/STEPS.
 MANY_FORMS = "!"
 NO_FORM = " "
 _ZERO = ord("#")  # Small numbers are stored as letters, from this one on.
+
+T = TypeVar("T")
 
 
 class Level(IntEnum):
@@ -80,10 +82,9 @@ def is_mark(term: str) -> bool:
     return ":" in term
 
 
-@lru_cache(maxsize=100_000)
 def code(term: str) -> int:
     """The number of a term at the lowest level."""
-    return xxh3_64_intdigest(term.encode(errors="replace")) >> 24 << 3
+    return xxh3_64_intdigest(term.encode("utf-8", "replace")) >> 24 << 3
 
 
 @lru_cache(maxsize=4096)
@@ -129,32 +130,37 @@ _analysed = {language: _Analysed(language) for language in (*LANGUAGES, words.OT
 
 
 def fields(content: Content) -> TermFields:
-    counted, joined = words.count(content.body)
-    counts, forms, length = _count(content, counted, joined)
-    passages = [content.title, *content.keywords, content.body]
-    tokens = phrases.tokens(" ".join(passages))
+    body = words.normal(content.body)
+    counted, joined = words.count(body)
+    analysed = list(map(_analysed[content.language].__getitem__, counted))
+    counts, forms, length = _count(content, zip(analysed, counted.values(), strict=True), joined)
+    tokens = phrases.tokens(" ".join([content.title, *content.keywords, body]))
 
     norm = K1 * (1 - B + B * max(length, FEWEST_WORDS) / USUAL_WORDS)
-    weights = {term: count * (K1 + 1) / (count + norm) for term, count in counts.items()}
+    by_count = {count: count * (K1 + 1) / (count + norm) for count in set(counts.values())}
+    weights = _looked_up(counts, by_count)
     for term, bonus in _bonuses(content, forms).items():
         in_body = weights.get(term, 0)
         weights[term] = max(bonus + 0.6 * in_body, in_body)
-    levels = {term: 1 + (weight >= STRESSED) + (weight >= KEYWORD) for term, weight in weights.items()}
+    levels = _looked_up(weights, {each: 1 + (each >= STRESSED) + (each >= KEYWORD) for each in set(weights.values())})
     title = _title_words(content)
-    levels |= {stems.term(word, content.language): Level.TITLE for word in title}
+    levels |= {stems.term(word, content.language): Level.TITLE.value for word in title}
     muted = sorted(content.excluded.intersection(weights))
-    levels |= dict.fromkeys(muted, Level.MUTED)
+    levels |= dict.fromkeys(muted, Level.MUTED.value)
     marks = _marks(content, tokens)
     weights |= marks
     forms |= dict.fromkeys(marks, MANY_FORMS)
-    levels |= dict.fromkeys(marks, Level.TITLE)
+    levels |= dict.fromkeys(marks, Level.TITLE.value)
 
-    in_order = sorted(weights, key=code)
+    by_number = dict(zip(map(add, map(code, weights), map(levels.__getitem__, weights)), weights, strict=True))
+    numbers = sorted(by_number)
+    in_order = list(map(by_number.__getitem__, numbers))
+    letters = {each: chr(_ZERO + int(each * STEPS) + 1) for each in set(weights.values())}
     subject = [term for term in terms_of(content.title, content.language) if term not in content.excluded]
     return {
         "analyser": content.language,
-        "terms": [code(term) + levels[term] for term in in_order],
-        "weights": "".join([chr(_ZERO + int(weights[term] * STEPS) + 1) for term in in_order]),
+        "terms": numbers,
+        "weights": "".join(map(letters.__getitem__, map(weights.__getitem__, in_order))),
         "forms": "".join(map(forms.get, in_order, repeat(NO_FORM))),
         "subject": " ".join(subject),
         "muted": _joined(muted),
@@ -162,9 +168,9 @@ def fields(content: Content) -> TermFields:
         "brevity": -round(length),
         "title_brevity": -len(subject),
         "typed": _joined(map(words.plain, [*title, *words.split(" ".join(content.keywords))])),
-        "telling": _joined(map(words.plain, _telling_words(content, counted))),
+        "telling": _joined(map(words.plain, _telling_words(content, counted, analysed))),
         "sounds": _joined(words.sound(term) for term in subject if term.isalpha()),
-        "analysis": {"passages": passages, "counts": counts, "levels": levels},
+        "analysis": {"passages": [content.title, *content.keywords, content.body], "counts": counts, "levels": levels},
     }
 
 
@@ -193,15 +199,23 @@ def _place(document: TermFields, term: str) -> int:
     return place if place < len(numbers) and numbers[place] <= lowest + Level.TITLE else -1
 
 
+def _looked_up(values: dict[str, float], table: dict[float, T]) -> dict[str, T]:
+    """Each term with what the table has for its value. Hundreds of terms share a few dozen values."""
+    return dict(zip(values, map(table.__getitem__, values.values()), strict=True))
+
+
 def _count(
-    content: Content, counted: Counter[str], joined: Counter[str]
+    content: Content, counted: Iterable[tuple[_Word, int]], joined: Counter[str]
 ) -> tuple[dict[str, float], dict[str, str], float]:
     """Of the body: how often each term occurs, its form, and the number of words."""
     analysed = _analysed[content.language]
     counts: dict[str, float] = {}
     forms: dict[str, str] = {}
-    for word, count in counted.items():
-        term, letter, parts, _ = analysed[word]
+    length = 0
+    for (term, letter, parts, _), count in counted:
+        if not term:
+            continue
+        length += count
         if term in counts:
             counts[term] += count
             forms[term] = letter if forms.get(term, letter) == letter else MANY_FORMS
@@ -210,7 +224,6 @@ def _count(
         if parts and term not in content.excluded:
             for part in parts:
                 counts[part] = counts.get(part, 0) + count * PART
-    length = counted.total() - counts.pop("", 0)
     opening = words.split(content.body[: 12 * OPENING_WORDS])[:OPENING_WORDS] if content.title else []
     for term in counts.keys() & {analysed[word].term for word in opening}:
         counts[term] += OPENING * min(1, length / USUAL_WORDS)
@@ -254,19 +267,19 @@ def _marks(content: Content, tokens: list[bytes]) -> dict[str, float]:
     return marks | content.marks
 
 
-def _telling_words(content: Content, counted: Counter[str]) -> list[str]:
+def _telling_words(content: Content, counted: Counter[str], analysed: list[_Word]) -> list[str]:
     """The words of its headings, all rare words of its text, and the common ones that say most about it."""
-    analysed = _analysed[content.language]
     headings = " ".join(content.headings)
-    in_headings = [word for word in words.split(headings) if analysed[word].rarity]
+    in_headings = [word for word in words.split(headings) if _analysed[content.language][word].rarity]
     names = [name.strip("_") for name in words.joined_words(headings)]
     rare, common = [], {}
-    for word, count in counted.items():
-        if (rarity := analysed[word].rarity) == dictionary.UNKNOWN:
+    for (word, count), (_, _, _, rarity) in zip(counted.items(), analysed, strict=True):
+        if rarity == dictionary.UNKNOWN:
             rare.append(word)
         elif rarity:
-            common[word] = rarity + 60 * min(count, 4)
-    telling = [*in_headings, *names, *nlargest(TELLING_WORDS, common, key=common.__getitem__), *rare]
+            common[word] = rarity + 60 * (count if count < 4 else 4)
+    best = sorted(common, key=common.__getitem__, reverse=True)[:TELLING_WORDS]
+    telling = [*in_headings, *names, *best, *rare]
     return list(dict.fromkeys(telling))[:MAX_TELLING_WORDS]
 
 
