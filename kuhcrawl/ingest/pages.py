@@ -10,7 +10,7 @@ from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.extract import age_labels, directives
 from kuhcrawl.extract.page import VERSION, page_fields
-from kuhcrawl.ingest import duplicates, mirrors, spam, steps
+from kuhcrawl.ingest import duplicates, mirrors, spam, steps, subjects
 from kuhcrawl.model.extracted import Page
 from kuhcrawl.model.pages import PageRecord, PageState
 from kuhcrawl.store import Store, bodies, changes, pages
@@ -62,6 +62,7 @@ def classify_and_write(store: Store, records: list[PageRecord]) -> dict[str, Pag
     keys = [record["_id"] for record in records]
     kept_out = spam.judge(store, records)
     stored = pages.find(store, keys, _COMPARED)
+    held_or_released = subjects.watch(store, records, stored, kept_out)
     decided = {
         key: _classified(record, stored.get(key, {}), kept_out[key]) for key, record in zip(keys, records, strict=True)
     }
@@ -72,6 +73,7 @@ def classify_and_write(store: Store, records: list[PageRecord]) -> dict[str, Pag
     placement = duplicates.place(store, unplaced, released)
     writes = [_write(page, stored.get(key, {})) for key, page in decided.items()]
     contested = duplicates.write(store, writes, placement)
+    changes.touch_sites(store, {decided[key]["site"] for key in held_or_released})
     unchanged = [stored[key] for key in originals if key not in released]
     contested |= duplicates.confirm(store, unchanged)
     regrouped = duplicates.regroup(store, [*contested, *stored])

@@ -1,7 +1,7 @@
 """The records of `pages` and `bodies`. Most queries ask for only some fields, so the fields of a page are optional."""
 
 from datetime import datetime
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from kuhcrawl.model import Document
 from kuhcrawl.model.extracted import Address, Card, Restrictions, Section
@@ -30,6 +30,19 @@ class Copies(TypedDict):
     collections: list[str]  # Those in which the text is found.
 
 
+class FormerSubject(TypedDict):
+    """What a trusted page was, kept while it shows another subject, an error page or a wall."""
+
+    url: str
+    title: str
+    description: str
+    text: str  # Its start.
+    language: str | None
+    links: list[str]
+    changed_at: NotRequired[datetime]  # Since when it has another subject, for which it is held back from children.
+    folder: NotRequired[str]  # All keys that start like this are held with it.
+
+
 class PageRecord(TypedDict, total=False):
     _id: str  # The key of the URL.
     url: str
@@ -38,6 +51,8 @@ class PageRecord(TypedDict, total=False):
     reason: str | None  # Why the page is gone, spam or a wall: a key of `policy.reasons`.
     private: bool  # It was fetched with a login.
     moved_to: str | None  # The key to which it redirects for good.
+    former_subject: FormerSubject | None
+    accepted_subject: FormerSubject  # The same once an editor has accepted the change, kept for an undo.
     dirty: Any  # The token of a change that has not reached the index.
 
     # What was read from the page. `extracted.Page` describes these fields.

@@ -16,7 +16,7 @@ UNAPPROVED = "unapproved"
 HELD = "held"
 PRIVATE = "private"
 
-HELD_FOR = ("words", "label", "editor")  # The reasons for which a result can be held back from children.
+HELD_FOR = ("changed", "words", "label", "editor")  # The reasons for which a result can be held back from children.
 UNFILTERED = ""  # It stands for the site or the collection of a search that names none.
 
 

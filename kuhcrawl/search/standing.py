@@ -29,7 +29,7 @@ UNKNOWN = "unknown"  # Nothing speaks for the address, and nothing against it.
 class Standing:
     out: str | None = None  # Why nobody sees it: blocked, excluded, hidden, gone, noindex, spam or UNKNOWN.
     approved: bool = False
-    held: str | None = None  # Why it is not for children: editor, label or words.
+    held: str | None = None  # Why it is not for children: one of `audience.HELD_FOR`.
     words: Sequence[str] = ()  # The listed words for which it is held.
     min_age: int = 0  # What its publisher states.
     private: bool = False  # It shows what was fetched with a login.
@@ -113,7 +113,7 @@ def _own_standing(facts: Facts, listed: WordFilter) -> Standing:
         crawled = []
     approved = bool(facts.listings or facts.site.get("approved") or (facts.feed and facts.source))
     min_age = max([facts.host_age, *(fact.get("min_age") or 0 for fact in fetched)])
-    held, words = _held(facts, crawled, min_age, None if approved else listed)
+    held, words = _held(facts, crawled, min_age, listed)
     return Standing(
         out=_out(facts, crawled),
         approved=approved,
@@ -171,13 +171,18 @@ def _has_only_answered_gone(facts: Facts) -> bool:
     return not facts.page and facts.link.get("status") == 410
 
 
-def _held(facts: Facts, crawled: list[Fact], min_age: int, listed: WordFilter | None) -> tuple[str | None, list[str]]:
-    """An editor's verdict beats a label, and that the words. The words of what editors trust are not judged."""
-    if "suitable" in facts.ruling:
-        return None if facts.ruling["suitable"] else "editor", []
+def _held(facts: Facts, crawled: list[Fact], min_age: int, listed: WordFilter) -> tuple[str | None, list[str]]:
+    """An editor's verdict beats a label, and that the words. But no trust outlasts a change of subject."""
+    ruling = facts.ruling
+    if ruling.get("suitable") is False or ruling.get("edits", {}).get("age", 0) >= children.ADULT_FROM:
+        return "editor", []
+    if facts.changed_front or "changed_at" in ((facts.page or {}).get("former_subject") or {}):
+        return "changed", []
+    if ruling.get("suitable"):
+        return None, []
     if min_age >= children.ADULT_FROM:
         return "label", []
-    if listed and crawled and not facts.ruling.get("trusted"):
+    if listed and crawled and not ruling.get("trusted"):
         for text, language in _wordings(facts, crawled):
             if words := listed.objections(text, language):
                 return "words", words

@@ -1,6 +1,7 @@
 """Everything that is stored about a key, as the indexer, the results and `explain` read it."""
 
 import heapq
+import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -27,7 +28,7 @@ from kuhcrawl.store.writing import find_in
 _PAGE_FIELDS = (
     "url", "site", "state", "title", "description", "text", "language", "author", "published", "keywords", "tags",
     "places", "first_seen", "format", "fields", "min_age", "reason", "restrictions", "sections",
-    "private", "canonical", "joined", "original", "moved_to", "limits", "copies", "links", "cited",
+    "private", "canonical", "joined", "original", "moved_to", "limits", "copies", "links", "cited", "former_subject",
 )  # fmt: skip
 _LINK_FIELDS = ("url", "site", "status", "found_on", "texts", "later_texts", "foreign_texts", "inlinks")
 
@@ -66,6 +67,7 @@ class Facts:
     former_keys: list[str] = field(default_factory=list)  # Those that its page and its entries had before they moved.
     site: SiteRules = field(default_factory=SiteRules)  # The rules of the scopes that hold it.
     ruling: Ruling = field(default_factory=Ruling)  # What editors have decided about it.
+    changed_front: str | None = None  # The front page of its site or folder, if that has changed its subject.
     host_age: int = 0  # The minimum age that its host's age file states for it.
     source: SourceRecord | None = None  # The approved source that owns the site. Only entries and feeds look for one.
     collections: list[str] = field(default_factory=list)
@@ -164,7 +166,9 @@ def _read(
     )
     owners = _approved_owners(store, {entry["site"] for entry in entries if entry.get("partner")})
     age_files = hosts.get_age_files(store, {key.partition("/")[0] for key in keys})
+    fronts = _changed_fronts(store, keys)
     for key, facts in found.items():
+        facts.changed_front = next((fronts[folder] for folder in fronts if key.startswith(folder)), None)
         facts.site = scope_rules.at(key)
         of_feeds = [in_folders.get(url, ()) for entry in facts.entries for url in entry.get("feeds", ())]
         facts.collections = sorted(set(covering.collections(key)).union(*of_feeds))
@@ -173,6 +177,13 @@ def _read(
         if age_file := age_files.get(key.partition("/")[0]):
             facts.host_age = age_in_file(age_file["scopes"], key)
     return found
+
+
+def _changed_fronts(store: Store, keys: Sequence[str]) -> dict[str, str]:
+    """The folders around these keys whose front pages have changed their subject, with the keys of those pages."""
+    folders = {key[: slash.end()] for key in keys for slash in re.finditer("/", key)}
+    found = find_in(store.db.pages, "former_subject.folder", folders, ["former_subject.folder"], {"moved_to": None})
+    return {page["former_subject"]["folder"]: page["_id"] for page in found}
 
 
 def _add_links(store: Store, found: dict[str, Facts]) -> None:

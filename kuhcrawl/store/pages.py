@@ -14,13 +14,15 @@ from pymongo.errors import BulkWriteError
 
 from kuhcrawl.clock import now
 from kuhcrawl.model import Document
-from kuhcrawl.model.pages import PageRecord
+from kuhcrawl.model.pages import SHOWN, PageRecord
 from kuhcrawl.store import changes
 from kuhcrawl.store.connection import Store
 from kuhcrawl.store.writing import distinct_in, find_in, taken_ids, update_in, write_all
 
 # These fields are left out rather than stored as null, most of them because they have sparse indexes.
-_ABSENT_IF_NONE = ("marks", "original", "joined", "misses", "retry_seconds", "skip_dedupe", "moved_to")
+_ABSENT_IF_NONE = (
+    "marks", "original", "joined", "misses", "retry_seconds", "skip_dedupe", "moved_to", "former_subject",
+)  # fmt: skip
 Claim = tuple[int, str]  # A mark and a page's key.
 
 
@@ -42,6 +44,26 @@ def find(store: Store, keys: Iterable[str], fields: Sequence[str] | None = None)
 def with_duplicates(store: Store, keys: Iterable[str]) -> set[str]:
     """Those of the keys that some page names as its original."""
     return distinct_in(store.db.pages, "original", keys)
+
+
+def predecessors(store: Store, keys: Iterable[str]) -> dict[str, str]:
+    """For each of these keys that a page has moved to, the key of that page."""
+    return {page["moved_to"]: page["_id"] for page in find_in(store.db.pages, "moved_to", keys, ["moved_to"])}
+
+
+def with_changed_subject(store: Store) -> Iterator[PageRecord]:
+    """Those that are in the results or hold a folder back. The latest change comes first."""
+    matters = [{"state": {"$in": SHOWN}}, {"former_subject.folder": {"$exists": True}}]
+    match = {"former_subject.changed_at": {"$exists": True}, "moved_to": None, "$or": matters}
+    fields = ["url", "site", "title", "text", "former_subject"]
+    return cast(Iterator[PageRecord], store.db.pages.find(match, fields, sort=[("former_subject.changed_at", -1)]))
+
+
+def accept_subjects(store: Store, keys: Sequence[str], is_accepted: bool = True) -> None:
+    """Let what these pages are now count as their subject, or take that back."""
+    old, new = ("former_subject", "accepted_subject") if is_accepted else ("accepted_subject", "former_subject")
+    update_in(store.db.pages, "_id", keys, {"$rename": {old: new}})
+    changes.touch_sites(store, {page["site"] for page in find(store, keys, ["site"]).values()})
 
 
 def group(store: Store, key: str, fields: Sequence[str]) -> Iterator[PageRecord]:

@@ -7,6 +7,7 @@ from pymongo.database import Database
 
 from kuhcrawl.config import PREFIX, REMEMBERED, SETTINGS, Config
 from kuhcrawl.model import Document
+from kuhcrawl.store import starter_list
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +27,10 @@ def settle(db: Database[Document], config: Config) -> Config:
                 "%s was in force in this database, and now stays off until it is set again.",
                 as_variable(name, stored[name]),
             )
-    return tightened(db, config)
+    settled = tightened(db, config)
+    if settled.child_safe:
+        starter_list.give_once(db)
+    return settled
 
 
 def tightened(db: Database[Document], config: Config) -> Config:

@@ -3,7 +3,7 @@
 from typing import cast
 
 from kuhcrawl.model.moderation import Distress, WordList
-from kuhcrawl.store import changes
+from kuhcrawl.store import changes, starter_list
 from kuhcrawl.store.connection import Store
 
 _BARRED = {"_id": "words"}
@@ -41,20 +41,13 @@ def get(store: Store, name: str) -> WordList | None:
 
 def put(store: Store, word_list: WordList) -> None:
     store.db.word_lists.replace_one({"_id": word_list["_id"]}, word_list, upsert=True)
-    _changed(store)
+    starter_list.judge_anew(store.db)
 
 
 def delete(store: Store, name: str) -> None:
     store.db.word_lists.delete_one({"_id": name})
-    _changed(store)
+    starter_list.judge_anew(store.db)
 
 
 def revision(store: Store) -> str | None:
     return changes.revision(store, "word_lists")
-
-
-def _changed(store: Store) -> None:
-    """Have every page and entry judged anew."""
-    changes.renew_revision(store, "word_lists")
-    for name in ("pages", "entries"):
-        store.db[name].update_many({"state": {"$in": ["live", "duplicate"]}}, {"$set": changes.token()})

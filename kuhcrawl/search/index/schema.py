@@ -14,7 +14,7 @@ from kuhcrawl.search.results import timeline
 from kuhcrawl.search.text import words
 from kuhcrawl.store import Store, index
 
-ANALYSIS = 9  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
+ANALYSIS = 10  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
 SCOPE_FIELDS = ("analyser", "approved", "held")  # Queries filter by these too, though no searcher chooses them.
 
 
