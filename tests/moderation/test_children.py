@@ -82,7 +82,7 @@ def test_listed_words_hold_a_page_back_until_an_editor_decides(engine, store, co
     engine.page("worst", "Eintopf", "Lange Rede. " * 500 + "Dazu gibt es roten Rettich.")
     engine.page("good", "Schulküche", text)
     engine.listing("partner", "Gemüse", text)
-    command("site", "approve", "good.example")
+    command("children", "allow", "good.example")
     safe = engine.configured(child_safe=True)
     assert "shady" in safe.names("Kohl")
 
