@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from kuhcrawl.analysis.report import Report, ReportTable
+from kuhcrawl.analysis.report import LEAST_ASKED, Report, ReportTable
 from kuhcrawl.terminal import plain
 
 
@@ -28,11 +28,11 @@ def print_tables(report: Report) -> None:
         console.print(Text(f"\n{table['title']}", "bold"), drawn)
 
 
-def html(report: Report) -> str:
+def html(report: Report, site_name: str = "kuhcrawl") -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(cell=_cell, heading=_heading)
     template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
-    return template.render(report=report, headline=_headline(report), tables=_filled(report))
+    return template.render(report=report, site_name=site_name, headline=_headline(report), tables=_filled(report))
 
 
 def _filled(report: Report) -> list[ReportTable]:
@@ -40,6 +40,9 @@ def _filled(report: Report) -> list[ReportTable]:
 
 
 def _headline(report: Report) -> str:
+    if "since" in report:
+        until = f"{report['made_at']:%Y-%m-%d}"
+        return f"From {report['since']} to {until}. A query is named only if it was asked {LEAST_ASKED} times or more."
     if not (run := report["run"]):
         return "No run is stored. Start one with `kuhcrawl crawl drill -a seed=URL`."
     seeds = " ".join(run["arguments"].get("seed", [])[:3])
@@ -57,4 +60,4 @@ def _cell(value: object) -> str:
         return f"{value:,}"
     if isinstance(value, float):
         return f"{value:,.1f}"
-    return plain(value)
+    return "" if value is None else plain(value)

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from datetime import datetime
-from typing import TypedDict
+from datetime import date, datetime
+from typing import NotRequired, TypedDict
 
 from kuhcrawl import urls
 from kuhcrawl.clock import now
@@ -22,11 +22,13 @@ class ReportTable(TypedDict):
     title: str
     rows: list[Document]  # Each maps the table's own columns to its cells.
     total: Document
+    plots: NotRequired[dict[str, list[str]]]  # The title of each plot that HTML draws of it, and its columns.
 
 
 class Report(TypedDict):
     made_at: datetime
     run: Document | None  # Some fields of the run's record.
+    since: NotRequired[date]  # Only the report for a board has it.
     tables: dict[str, ReportTable]
 
 
@@ -57,7 +59,7 @@ def report(store: Store, run_id: str | None = None, top: int = 20) -> Report:
             "Encodings of feeds read", "encoding", "feeds", tally("feeds", "encoding", parsed), top
         ),
         "entry_states": _shares("Entries by state", "state", "entries", tally("entries", "state")),
-        **_searches(store, top),
+        **search_tables(store, top),
         "runs": _recent_runs(store, top),
     }
     shown = ("_id", "spider", "arguments", "state", "started_at", "finished_at", "counts")
@@ -72,14 +74,20 @@ def _epochs(run: RunRecord | None) -> ReportTable:
         counts = {"pages": epoch.get("pages", 0), "new_links": epoch.get("links", 0)}
         total = {name: total[name] + counts[name] for name in total}
         rows.append({"epoch": number, **counts, "pages_so_far": total["pages"], "links_so_far": total["new_links"]})
-    return {"title": "The run's epochs", "rows": rows, "total": total}
+    plots = {"The run's growth": ["pages_so_far", "links_so_far"]}
+    return {"title": "The run's epochs", "rows": rows, "total": total, "plots": plots}
 
 
-def _searches(store: Store, top: int) -> dict[str, ReportTable]:
+def search_tables(store: Store, top: int, since: date | None = None) -> dict[str, ReportTable]:
     tables: dict[str, ReportTable] = {}
-    for kind, counts in searches.overview(store, top, LEAST_ASKED).items():
-        times = {asked["_id"]: asked["count"] for asked in counts}
-        tables[f"{kind}_searches"] = _table(searches.TITLES[kind], "query", {"searches": times}, top)
+    for kind, counts in searches.overview(store, top, LEAST_ASKED, since).items():
+        table = _table(
+            searches.TITLES[kind], "query", {"searches": {each["_id"]: each["count"] for each in counts}}, top
+        )
+        mended = {each["_id"] for each in counts if each.get("mended")}
+        for row in table["rows"] if mended else ():
+            row["mended"] = "yes" if row["query"] in mended else ""
+        tables[f"{kind}_searches"] = table
     return tables
 
 

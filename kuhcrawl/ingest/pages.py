@@ -12,7 +12,7 @@ from kuhcrawl.extract import age_labels, directives
 from kuhcrawl.extract.page import VERSION, page_fields
 from kuhcrawl.ingest import duplicates, mirrors, spam, steps, subjects
 from kuhcrawl.model.extracted import Page
-from kuhcrawl.model.pages import PageRecord, PageState
+from kuhcrawl.model.pages import SHOWN, PageRecord, PageState
 from kuhcrawl.store import Store, bodies, changes, pages
 from kuhcrawl.visit import Visit
 
@@ -151,6 +151,8 @@ def _write(page: PageRecord, before: PageRecord) -> pages.Write:
     same_body = "body_hash" in before and before["body_hash"] == page.get("body_hash")
     if before and (same_body or before.get("content_hash") == page["content_hash"]):
         page.pop("changed_at", None)
+    if before.get("state") in SHOWN and page["state"] not in SHOWN:
+        page["lost_at"] = now()
     noticed = ("state", "digest", "url", "fields", "original") if page["state"] in ("live", "duplicate") else ("state",)
     changed = any(name in page and page.get(name) != before.get(name) for name in noticed)
     changed |= bool(page.get("private", before.get("private"))) != bool(before.get("private"))

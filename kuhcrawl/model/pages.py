@@ -105,6 +105,7 @@ class PageRecord(TypedDict, total=False):
     first_seen: datetime
     fetched_at: datetime  # When its body last came.
     changed_at: datetime  # When its text last changed.
+    lost_at: datetime  # When it last left the results.
     visited_at: datetime  # When it was last asked for, whatever the answer.
     checked_at: datetime  # When the server last sent it or said that it is unchanged.
     next_visit: datetime

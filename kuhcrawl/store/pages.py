@@ -88,7 +88,7 @@ def replace(store: Store, page: PageRecord) -> None:
 def expire(store: Store) -> bool:
     """Take the pages whose `unavailable_after` has passed out of the results. Returns whether there were any."""
     match = {"state": "live", "restrictions.unavailable_after": {"$lte": now()}}
-    expired = PageRecord(state="noindex", reason="unavailable_after", marks=None, joined=None)
+    expired = PageRecord(state="noindex", reason="unavailable_after", lost_at=now(), marks=None, joined=None)
     found = False
     while keys := [page["_id"] for page in _find(store, match, ["_id"], limit=1000)]:
         found = True
@@ -103,6 +103,7 @@ def expire(store: Store) -> bool:
 def mark_gone(store: Store, keys: list[str], reason: str) -> None:
     gone = PageRecord(state="gone", reason=reason, marks=None, original=None, duplicate_of=None, joined=None)
     _release_marks_of(store, keys)
+    update_in(store.db.pages, "_id", keys, {"$set": {"lost_at": now()}}, {"state": {"$in": SHOWN}})
     update_in(store.db.pages, "_id", keys, _update(gone, changes.token()), {"state": {"$ne": "gone"}})
 
 

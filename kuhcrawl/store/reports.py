@@ -4,11 +4,12 @@
 """
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import cast
 
 from kuhcrawl.clock import now
 from kuhcrawl.model import Document
+from kuhcrawl.model.pages import SHOWN
 from kuhcrawl.model.runs import RunRecord
 from kuhcrawl.store.connection import Store, reaching_mongo
 
@@ -73,6 +74,13 @@ def tally(store: Store, collection: str, *fields: str, match: Document | None = 
     group = {"_id": {name: {"$ifNull": [f"${name}", None]} for name in fields}, "count": {"$sum": 1}}
     for row in store.db[collection].aggregate([{"$match": match or {}}, {"$group": group}], allowDiskUse=True):
         yield {**row["_id"], "count": row["count"]}
+
+
+def pages_by_day(store: Store, field: str, since: date, *, are_shown: bool) -> dict[str, int]:
+    """The pages that are in the results now, or the others, by the ISO date of one of their times."""
+    match = {field: {"$gte": datetime.combine(since, time(), UTC)}, "state": {"$in" if are_shown else "$nin": SHOWN}}
+    group = {"_id": {"$dateToString": {"format": "%Y-%m-%d", "date": f"${field}"}}, "count": {"$sum": 1}}
+    return {row["_id"]: row["count"] for row in store.db.pages.aggregate([{"$match": match}, {"$group": group}])}
 
 
 def ping(store: Store) -> str:
