@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from kuhcrawl import urls
 from kuhcrawl.clock import now
-from kuhcrawl.feeds import entries
+from kuhcrawl.feeds import entries, tracks
 from kuhcrawl.frontier.logins import Logins
 from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.model.feeds import UNFOLLOWED, FeedRecord
@@ -65,6 +65,21 @@ def follow_recorded(store: Store) -> None:
     """Once discovery or open pings are switched on, the feeds that were only recorded are polled too."""
     if _follows_every_feed(store):
         _follow(store, list(feeds.recorded(store)))
+
+
+def leave_off(store: Store, keys: Sequence[str]) -> None:
+    """Poll these feeds no more. Their records stay, so that no page and no ping brings them back."""
+    ended = FeedRecord(state="removed", fresh=False, next_poll=None, subscribe_at=None, error=None)
+    found = feeds.find(store, keys, {"site": 1}).values()
+    for feed in found:
+        feeds.unmark_duplicate(store, feed["_id"], ended)
+    tracks.reassign(store, (feed["site"] for feed in found))
+
+
+def take_up(store: Store, keys: Sequence[str]) -> None:
+    """Follow those of these feeds again that were left off."""
+    found = feeds.find(store, keys, {"site": 1, "state": 1, "category": 1}).values()
+    _follow(store, [feed for feed in found if feed["state"] == "removed"])
 
 
 def of_page(store: Store, url: str, limit: int) -> list[FeedRecord]:

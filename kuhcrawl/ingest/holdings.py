@@ -1,7 +1,7 @@
 """What a coverage has stored, what waits for it, and what is wrong with it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 from itertools import islice
 
@@ -13,7 +13,7 @@ from kuhcrawl.model.links import LinkRecord
 from kuhcrawl.model.pages import SHOWN, PageState
 from kuhcrawl.policy import coverage as policy
 from kuhcrawl.policy import traps
-from kuhcrawl.store import Store, coverages, covered, entries, feeds, links, pages, sites
+from kuhcrawl.store import Store, coverages, covered, deletion, entries, feeds, links, pages, sites
 from kuhcrawl.urls import rules, scopes
 
 MAX_WAITING = 100_000  # A step of a round chooses from so many links, and no more are counted.
@@ -48,6 +48,11 @@ class Holdings:
         given = {*(end["_id"] for end in self.ends.values()), *map(urls.key, self._coverage["sitemaps"])}
         found = feeds.find(self._store, given - self.states.keys()).values()
         return list({feed["_id"]: feed for feed in found if feed.get("subscribed")}.values())
+
+    def feeds_only_of(self, keys: Set[str]) -> list[FeedRecord]:
+        """The feeds that are known only because these of its pages announce them."""
+        announced = deletion.announced_feeds(self._store, self._coverage["site"], keys)
+        return [feed for feed in announced if all(urls.key(url) in keys for url in feed["found_on"])]
 
     @cached_property
     def entries(self) -> set[str]:
@@ -140,7 +145,21 @@ class Holdings:
             return CoverageProblem(code="threshold")
         if self.states and not self.shown:
             return CoverageProblem(code="no_pages", url=[*self._coverage["seeds"], *self._coverage["sitemaps"]][0])
-        return None
+        return self._problem_of_single_page()
+
+    def _problem_of_single_page(self) -> CoverageProblem | None:
+        """An address such as /wiki/Lion is read as a folder, and may turn out to be a page among others."""
+        shown = [key for key, state in self.states.items() if state in SHOWN]
+        paths = [key.partition("/")[2] + "/" for key in shown]
+        if paths != [self._name.partition("/")[2]] or self.waiting:
+            return None
+        page = pages.find(self._store, shown, ["url", "links"])[shown[0]]
+        folder = page["url"].partition("?")[0].rpartition("/")[0] + "/"
+        around, own = urls.Scope.parse(folder), urls.Scope(self._name)
+        beside = [url for url in page.get("links", ()) if around.holds(urls.key(url)) and not own.holds(urls.key(url))]
+        if not beside or coverages.reaching(self._store, beside):
+            return None
+        return CoverageProblem(code="one_page", url=folder)
 
     def _problem_of_feed(self, feed: FeedRecord) -> CoverageProblem | None:
         """The approval of a feed's address does not reach the posts, which lie elsewhere on its site."""

@@ -3,7 +3,9 @@
 from datetime import datetime
 from typing import Literal, NotRequired, TypedDict
 
-ProblemCode = Literal["blocked", "seed", "feed", "redirect", "moved", "out_of_order", "threshold", "no_pages"]
+ProblemCode = Literal[
+    "blocked", "seed", "feed", "redirect", "moved", "out_of_order", "threshold", "no_pages", "one_page"
+]
 
 MAX_COLLECTION_CHARS = 60
 
@@ -46,6 +48,7 @@ class CoverageRecord(TypedDict, total=False):
     added_at: datetime
     from_run: bool  # A drill or a sitemap run has recorded it, and nobody has added it as a site.
     approves: bool  # Adding it has approved its scope, so removing it takes that back.
+    renders: bool  # The same for the rule `render`.
 
     # What it reaches
     seeds: list[str]
@@ -61,6 +64,7 @@ class CoverageRecord(TypedDict, total=False):
     # Its rounds
     every_seconds: int
     next_round: datetime | None  # None while it is stopped.
+    stopped_feeds: list[str]  # The keys of the feeds that stopping it has left off, and that go on with it.
     batch: str  # Names the coverages that were added or refreshed together, for the crawl that does their rounds.
     round: OpenRound
     last_round: datetime

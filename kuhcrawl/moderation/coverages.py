@@ -11,17 +11,19 @@ from xxhash import xxh3_64_hexdigest
 from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.errors import EditorError
+from kuhcrawl.feeds import discovery
 from kuhcrawl.frontier.logins import Logins
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.ingest import pages
 from kuhcrawl.ingest.holdings import Holdings
 from kuhcrawl.model.coverages import MAX_COLLECTION_CHARS, CoverageProblem, CoverageRecord, RoundResult
+from kuhcrawl.model.feeds import UNFOLLOWED
 from kuhcrawl.model.moderation import Change
 from kuhcrawl.moderation import sites
 from kuhcrawl.net.addresses import HostsFile
 from kuhcrawl.policy import coverage as policy
 from kuhcrawl.policy.reasons import describe
-from kuhcrawl.store import Store, changes, coverages, covered, hosts
+from kuhcrawl.store import Store, changes, coverages, covered, feeds, hosts
 from kuhcrawl.store import sites as stored_sites
 from kuhcrawl.store.tasks import Tasks
 
@@ -54,7 +56,9 @@ class CoverageRow(TypedDict):
     problem_details: CoverageProblem | None
 
 
-def add(store: Store, addresses: Sequence[str], settings: CoverageRecord, *, trust: bool = True) -> Added:
+def add(
+    store: Store, addresses: Sequence[str], settings: CoverageRecord, *, trust: bool = True, render: bool = False
+) -> Added:
     """Cover and approve the scope of each address. Settings that are not given stay as they are.
 
     With `trust` the addresses are an operator's, and so may be private ones and hold a login.
@@ -71,12 +75,17 @@ def add(store: Store, addresses: Sequence[str], settings: CoverageRecord, *, tru
         updates[name] = settings | policy.with_addresses(before, seeds[name]) | CoverageRecord(from_run=False)
         if not own_rules.get(name, {}).get("approved"):
             updates[name]["approves"] = True
+        if render and not own_rules.get(name, {}).get("render"):
+            updates[name]["renders"] = True
         if before.get("from_run"):  # The limits of a run are not those of a site.
             updates[name] = CoverageRecord(threshold=policy.THRESHOLD, epochs=None, skip_dated=False) | updates[name]
     _save(store, updates, stored, new)
     batch = ask_for_rounds(store, list(seeds))
     sites.switch(store, list(seeds), "approved", True)
-    return Added(sites.change_of("site_added", list(seeds), _logged(settings)), list(seeds), batch, skipped)
+    rules = {"render": True} if render else {}
+    if rules:
+        stored_sites.set_rules(store, seeds, rules)
+    return Added(sites.change_of("site_added", list(seeds), _logged(settings) | rules), list(seeds), batch, skipped)
 
 
 def not_yet_added(store: Store, addresses: Sequence[str]) -> list[str]:
@@ -110,17 +119,30 @@ def refresh(store: Store, name: str) -> tuple[Change, str]:
 
 
 def stop(store: Store, name: str) -> Change:
-    """No more rounds. What is stored stays in the results."""
+    """No more rounds, and no more polls of the feeds that only it has brought. What is stored stays in the results."""
     coverage = get(store, name)
     if not coverage["next_round"]:
         return Change("unchanged", name)
-    coverages.save(store, {name: CoverageRecord(next_round=None)})
+    holdings, scope = Holdings(store, _rulebook(store), coverage), urls.Scope(name)
+    own = [feed["_id"] for feed in (*holdings.feeds, *holdings.feeds_only_of(holdings.states.keys()))]
+    followed = [
+        feed["_id"] for feed in feeds.find(store, own, {"state": 1}).values() if feed["state"] not in UNFOLLOWED
+    ]
+    coverages.save(store, {name: CoverageRecord(next_round=None, stopped_feeds=followed)})
+    discovery.leave_off(store, followed)
     if "round" in coverage:
         coverages.abandon_round(store, name)
-        holdings, scope = Holdings(store, _rulebook(store), coverage), urls.Scope(name)
         tasks = Tasks(store, coverage["round"]["run"])
         tasks.drop_unqueued(coverage["site"], lambda key: scope.holds(key) and holdings.owns(key))
     return Change("coverage_stopped", name)
+
+
+def resume_feeds(store: Store, names: list[str]) -> None:
+    """Poll those again that stopping these coverages has left off."""
+    for name, coverage in coverages.get(store, names).items():
+        if keys := coverage.get("stopped_feeds"):
+            discovery.take_up(store, keys)
+            coverages.save(store, {name: CoverageRecord(stopped_feeds=[])})
 
 
 def named_by(store: Store, address: str) -> str:
@@ -255,6 +277,7 @@ def ask_for_rounds(store: Store, names: list[str]) -> str:
     """The same scopes make the same batch, so repeating a command goes on with its run."""
     batch = xxh3_64_hexdigest(" ".join(sorted(names)).encode())
     coverages.save(store, dict.fromkeys(names, CoverageRecord(batch=batch, next_round=now())))
+    resume_feeds(store, names)
     return batch
 
 

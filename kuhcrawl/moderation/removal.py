@@ -41,8 +41,8 @@ def prepare(store: Store, name: str) -> Removal:
     stays = holdings.states.keys() - doomed
     known = [] if others.owner(name) else covered.link_keys(store, coverage)
     links = doomed.union(key for key in known if holdings.owns(key) and key not in stays)
-    announced = [*holdings.feeds, *deletion.announced_feeds(store, coverage["site"], doomed)]
-    feeds = [feed for feed in announced if doomed.issuperset(map(urls.key, feed["found_on"]))]
+    feeds = [feed for feed in holdings.feeds if doomed.issuperset(map(urls.key, feed["found_on"]))]
+    feeds += holdings.feeds_only_of(doomed)
     return Removal(coverage, sorted(doomed), sorted(links), feeds)
 
 
@@ -55,8 +55,11 @@ def carry_out(store: Store, removal: Removal) -> Change:
     entries = deletion.withdraw_entries(store, site, removal.feeds, removal.pages)
     indexer.catch_up(store)
     deletion.delete(store, removal.pages, removal.links, entries, [feed["_id"] for feed in removal.feeds])
-    if removal.coverage.get("approves") and sites.get_rules(store, [name]).get(name, {}).get("approved"):
-        sites.set_rules(store, name, {"approved": None})
+    own_rules = sites.get_rules(store, [name]).get(name, {})
+    made = {"approved": removal.coverage.get("approves"), "render": removal.coverage.get("renders")}
+    if ending := [rule for rule in made if made[rule] and own_rules.get(rule)]:
+        sites.set_rules(store, name, dict.fromkeys(ending))
+    control.resume_feeds(store, [name])  # Those that stay belong to something else too.
     coverages.delete(store, name)
     coverages.forget_surveys(store, [site])
     coverages.forget_sitemaps(store, [site])

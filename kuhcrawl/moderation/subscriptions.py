@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from kuhcrawl import urls
 from kuhcrawl.errors import EditorError
-from kuhcrawl.feeds import discovery, tracks
+from kuhcrawl.feeds import discovery
 from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.model.feeds import FeedRecord, FeedState
 from kuhcrawl.model.moderation import Change
@@ -46,16 +46,15 @@ def import_feeds(store: Store, links: Sequence[FeedLink], skipped: int, file_nam
 
 
 def remove(store: Store, address: str) -> Change:
-    """The record stays, so that no page and no ping brings the feed back. Only the operator does."""
+    """Only the operator can bring it back."""
     key = urls.key(urls.parse_typed(address))
     feed = feeds.find(store, [key], {"items": 0}).get(key)
     if not feed or feed["state"] == "removed":
         raise EditorError("%(url)s is not among the feeds. Take the address from their list.", url=address[:200])
-    ended = FeedRecord(state="removed", subscribed=False, fresh=False, next_poll=None, subscribe_at=None, error=None)
-    feeds.unmark_duplicate(store, feed["_id"], ended)
+    discovery.leave_off(store, [feed["_id"]])
+    feeds.update(store, {feed["_id"]: {"subscribed": False}})
     if feed.get("folders"):
         discovery.set_folders(store, feed["_id"], [])
-    tracks.reassign(store, [feed["site"]])
     return Change("feed_removed", feed["url"])
 
 

@@ -35,6 +35,8 @@ PROBLEMS: dict[ProblemCode, str] = {
     "threshold": "The threshold of {threshold:,} pages cuts it short. Addresses that wait: {waiting:,}. "
     "`kuhcrawl site add {seed} --threshold {enough}` fetches them.",
     "no_pages": "None of its pages can be shown. `kuhcrawl explain {url}` says why.",
+    "one_page": "Its address was read as a folder, and only that one page lies in it. "
+    "`kuhcrawl site add {url}` also takes in the pages beside it.",
 }
 
 

@@ -15,6 +15,8 @@ Kind = Literal["site", "platform", "hosts", "host", "folder"]
 
 # Any other last segment is read as a folder, such as `/kids` or `/3.11`. That errs towards the narrower scope.
 _FILE = re.compile(r"[^/]*\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|cgi|pdf|txt|md|xml|rss|atom|gz)$", re.IGNORECASE)
+# The front page of a wiki stands for the wiki, as `index.html` does for its folder.
+_WIKI_FRONT = re.compile(r"(?<![^/])(?:[^/]+(?::|%3A))?(?:Main_Page|Hauptseite|FrontPage|WebHome)$")
 
 
 @dataclass(frozen=True, order=True)
@@ -34,7 +36,8 @@ class Scope:
         if profile := sites.profile(url):
             return cls(profile.site)
         host, path = _split(keys.key(url))
-        if folder := "/".join(_segments(_FILE.sub("", path))):
+        last = _WIKI_FRONT if _WIKI_FRONT.search(path) else _FILE
+        if folder := "/".join(_segments(last.sub("", path))):
             return cls(f"{host}/{folder}/")
         is_one_host = path or keys.host(url).rstrip(".") != host
         return cls(f"www.{host}" if is_one_host else host)

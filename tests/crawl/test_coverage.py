@@ -181,3 +181,15 @@ def test_a_feed_that_is_added_as_a_site_brings_its_entries_and_takes_them_along(
 
     unapproved = cli("site", "add", site.url("/feed"), env={"KUHCRAWL_ADMISSION": "approved"})
     assert "not shown until their site is approved" in unapproved.stdout
+
+
+@pytest.mark.slow
+def test_a_wiki_is_added_by_its_front_page_and_any_other_page_says_what_to_type(web, cli, store):
+    articles = {f"/wiki/{name}": page(name, ["/wiki/Lion", "/wiki/Tiger"]) for name in ("Main_Page", "Lion", "Tiger")}
+    first, second = web.site("a.example", articles), web.site("b.example", articles)
+    added = cli("site", "add", first.url("/wiki/Main_Page"), second.url("/wiki/Lion"))
+    assert f"`kuhcrawl site add {second.url('/wiki/')}` also takes in the pages beside it" in added.stdout
+    assert listed(cli)["a.example/wiki/"]["pages"] == 3
+    cli("site", "add", second.url("/wiki/"))
+    now_listed = listed(cli)
+    assert (now_listed["b.example/wiki/"]["pages"], now_listed["b.example/wiki/Lion/"]["problem"]) == (1, None)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from kuhcrawl.cli.common import confirm, connect, json_option, log
+from kuhcrawl.cli.common import confirm, connect, json_option, log, say_caveats
 from kuhcrawl.cli.editing.addresses import given_addresses, scopes_in_words
 from kuhcrawl.errors import BadInput, KuhcrawlError
 from kuhcrawl.terminal import say, show, to_json
@@ -39,20 +39,18 @@ def add(addresses: tuple[str, ...], file: Path | None, render: bool, as_json: bo
     from kuhcrawl.moderation import coverages
     from kuhcrawl.services import extras
     from kuhcrawl.store import coverages as stored
-    from kuhcrawl.store import sites
 
     wanted, _ = given_addresses(addresses, file)
     settings = _settings(**given)
     store = connect()
     if render:
         extras.browser_program(store.config)
-    added = coverages.add(store, wanted, settings)
+    added = coverages.add(store, wanted, settings, render=render)
     log(store, added.change)
-    if render:
-        sites.set_rules(store, added.scopes, {"render": True})
     for refusal in added.skipped:
         say(f"Skipped: {refusal}")
     say(f"Added and approved {scopes_in_words(added.scopes)}.")
+    say_caveats()
     _do_rounds(added.batch, asks_all=render or not settings)
 
     found = coverages.listed(store, stored.get(store, added.scopes).values())
