@@ -70,7 +70,8 @@ def classify_and_write(store: Store, records: list[PageRecord]) -> dict[str, Pag
     released = {key: listed for key, listed in originals.items() if "marks" in decided[key]}
     unplaced = [page for page in decided.values() if "state" not in page]
     unplaced.sort(key=lambda page: page["_id"] not in released)  # An edited original goes first, to keep its rank.
-    placement = duplicates.place(store, unplaced, released)
+    returning = {key for key, page in decided.items() if _is_back_from_spam(page, stored.get(key, {}))}
+    placement = duplicates.place(store, unplaced, released, returning)
     writes = [_write(page, stored.get(key, {})) for key, page in decided.items()]
     contested = duplicates.write(store, writes, placement)
     changes.touch_sites(store, {decided[key]["site"] for key in held_or_released})
@@ -132,7 +133,9 @@ def _classified(record: PageRecord, before: PageRecord, kept_out: PageRecord) ->
     if page["noindex"] and kept_out.get("state") != "wall":  # A wall's noindex is not the page's.
         return page | _UNGROUPED | PageRecord(state="noindex")
     if kept_out:
-        return page | _UNGROUPED | kept_out
+        # Should the verdict be taken back, the page has had its text for as long as before.
+        keeps_rank = kept_out["state"] == "spam" and before.get("content_hash") == page["content_hash"]
+        return page | _UNGROUPED | kept_out | PageRecord(joined=before.get("joined") if keeps_rank else None)
     expires = page.get("restrictions", {}).get("unavailable_after")
     if expires and expires <= now():
         return page | _UNGROUPED | PageRecord(state="noindex", reason="unavailable_after")
@@ -142,6 +145,10 @@ def _classified(record: PageRecord, before: PageRecord, kept_out: PageRecord) ->
         page.pop("marks", None)  # It keeps the marks that it holds.
         return page | PageRecord(state="live")
     return page | PageRecord(marks=page.get("marks"), joined=before.get("joined"), original=before.get("original"))
+
+
+def _is_back_from_spam(page: PageRecord, before: PageRecord) -> bool:
+    return before.get("state") == "spam" and "joined" in before and before["content_hash"] == page["content_hash"]
 
 
 def _write(page: PageRecord, before: PageRecord) -> pages.Write:
