@@ -40,7 +40,7 @@ def write_cross_encoder(folder: Path, target: Path) -> None:
 
 def write_embedder(folder: Path, target: Path) -> None:
     """The graph maps `tokens` and `segments` to a vector: the first token's, or the mean of all, as the model says."""
-    graph = _Graph(folder)
+    graph = _Graph(folder, scales_tokens=True)
     pooling = json.loads((folder / POOLING_FILE).read_text("utf-8"))
     is_first = bool(pooling.get("pooling_mode_cls_token"))
     if not (is_first or pooling.get("pooling_mode_mean_tokens")):
@@ -51,7 +51,9 @@ def write_embedder(folder: Path, target: Path) -> None:
 class _Graph:
     """Each method appends nodes, and returns the name of the value that they compute."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, scales_tokens: bool = False) -> None:
+        """With `scales_tokens`, one token's large values do not coarsen the others. That takes a quarter longer."""
+        self._scales_tokens = scales_tokens
         self.settings = json.loads((folder / "config.json").read_text("utf-8"))
         if self.settings.get("model_type") not in ARCHITECTURES or self.settings.get("hidden_act") != "gelu":
             raise BadInput("it is no BERT or RoBERTa model")
@@ -112,8 +114,13 @@ class _Graph:
     def linear(self, name: str, value: str) -> str:
         weights, scales = _quantised(self._weights(f"{name}.weight"), LARGEST_WEIGHT)
         bias = self.constant(self._weights(f"{name}.bias"))
-        inputs = (value, self.constant(weights.T), self.constant(scales), "", bias)  # "" leaves out the zero point.
-        return self.node("DynamicQuantizeMatMul", *inputs, domain=RUNTIME_OPERATORS)
+        factors = self.constant(weights.T), self.constant(scales)
+        if not self._scales_tokens:  # "" leaves out the zero point.
+            return self.node("DynamicQuantizeMatMul", value, *factors, "", bias, domain=RUNTIME_OPERATORS)
+        largest = self.node("ReduceMax", self.node("Abs", value), axes=[-1])
+        scaled = self.node("Div", value, largest)
+        product = self.node("DynamicQuantizeMatMul", scaled, *factors, domain=RUNTIME_OPERATORS)
+        return self.node("Add", self.node("Mul", product, largest), bias)
 
     def finish(self, result: str) -> onnx.ModelProto:
         self._nodes.append(helper.make_node("Identity", [result], ["result"]))
