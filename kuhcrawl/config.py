@@ -105,6 +105,7 @@ class Config:
     fields: tuple[str, ...] = setting((), "your pipelines' fields that are searched and filtered", _FIELD_NAMES)
     meaning: bool = setting(False, "search by meaning too, with a model")
     meaning_model: str = setting("ibm-granite/granite-embedding-107m-multilingual", "a Hugging Face name, or a folder")
+    meaning_redis_url: str = setting("", "a second Redis, for the vectors alone", secret=True)
     rerank: bool = setting(False, "rerank questions with a model, and show answers")
     rerank_model: str = setting("cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", "a Hugging Face name, or a folder")
 

@@ -35,6 +35,7 @@ def filter_options(*names: str) -> Callable[[Callable[..., None]], Callable[...,
 @filter_options()
 @click.option("--radius", "radius_km", metavar="KM", type=float, default=25, show_default=True, help="What is near.")
 @click.option("--field", "own", metavar="NAME=VALUE", multiple=True, help="A value of a field in KUHCRAWL_FIELDS.")
+@click.option("--like", metavar="URL", help="Find the pages that are like this result.")
 @click.option("--page", type=int, default=1, help="Which page of results.")
 @click.option("--size", type=int, default=10, show_default=True, help="The results on a page, up to 50.")
 @click.option("--sort", type=click.Choice(["relevance", "date"]), help="Best first, or newest first.")
@@ -52,19 +53,19 @@ def search_command(words: tuple[str, ...], own: tuple[str, ...], as_json: bool, 
       kuhcrawl search --topic Tiere --preview
     """
     from kuhcrawl.search import query, wording
-    from kuhcrawl.search.index import indexer
+    from kuhcrawl.search.index import indexer, vectors
     from kuhcrawl.search.models import loading
 
     for word in words:  # Unknown options are let through for the sake of -word.
         if word.startswith("--") and " " not in word:
             raise click.NoSuchOption(word)
     fields = own_fields(own)
-    if not (
-        words or fields or options["age"] == 0 or options["sort"] == "date" or any(options[row.name] for row in FILTERS)
-    ):
+    has_filter = fields or options["age"] == 0 or any(options[row.name] for row in FILTERS)
+    if not (words or has_filter or options["like"] or options["sort"] == "date"):
         raise click.UsageError("Give a query, or a filter such as --topic.")
     store = connect()
     indexer.prepare(store)
+    vectors.prepare(store)
     for model in loading.wanted(store.config):  # A command has no later search for which it could load them.
         if model is loading.EMBEDDER or wording.read(" ".join(words)).is_question:
             model.load_or_warn(store.config)
@@ -88,7 +89,7 @@ def _show_answer(answer: Answer, typed: str) -> None:
         show(f"Answer: {answer['answer']['text']}\n  {answer['answer']['url']}\n")
     for hit in answer["hits"]:
         about = [(hit["date"] or "")[:10], hit["author"], hit["source"], ", ".join(hit["topics"])]
-        about.append("only some of the words" if hit["relaxed"] else None)
+        about.append("by meaning" if hit["by_meaning"] else "only some of the words" if hit["relaxed"] else None)
         about.append("editors' choice" if hit["pinned"] else None)
         section = f"{hit['section']['title']}: {hit['section']['url']}" if hit["section"] else None
         lines = [hit["title"], hit["url"], section, hit["snippet"], " · ".join(filter(None, about))]
@@ -147,7 +148,7 @@ def reindex_command(after_ping: bool, as_json: bool) -> None:
       kuhcrawl reindex --after-ping
     """
     from kuhcrawl.clock import now
-    from kuhcrawl.search.index import indexer
+    from kuhcrawl.search.index import indexer, vectors
     from kuhcrawl.store import runs
 
     store, asked = connect(), now()
@@ -157,6 +158,7 @@ def reindex_command(after_ping: bool, as_json: bool) -> None:
             time.sleep(0.5)
     count = indexer.rebuild(store, lambda count: say(f"{count:,} documents ..."))
     indexer.catch_up(store)
+    vectors.catch_up(store)
     show(to_json({"documents": count}) if as_json else f"The new index is live, with {count:,} documents.")
 
 
@@ -172,7 +174,7 @@ def indexer_command() -> None:
       kuhcrawl indexer
     """
     from kuhcrawl import logs
-    from kuhcrawl.search.index import health, indexer
+    from kuhcrawl.search.index import health, indexer, vectors
 
     store, stop = connect(), threading.Event()
     logs.configure(store.config)
@@ -180,4 +182,5 @@ def indexer_command() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())  # `wait` may hold its lock.
     say("The indexer is running. Ctrl+C stops it.")
-    indexer.run(store, stop)
+    with vectors.Maker(store):
+        indexer.run(store, stop)

@@ -16,8 +16,9 @@ from kuhcrawl.clock import now
 from kuhcrawl.daemon import nodes, timetable
 from kuhcrawl.errors import KuhcrawlError, Unreachable
 from kuhcrawl.frontier import health as redis_health
+from kuhcrawl.frontier.neighbours import neighbours_of
 from kuhcrawl.search.engines.connection import engine_name, engine_of, live_index
-from kuhcrawl.search.index import indexer
+from kuhcrawl.search.index import indexer, vectors
 from kuhcrawl.search.index.schema import schema_of
 from kuhcrawl.search.models import loading
 from kuhcrawl.search.plan import Selection
@@ -167,6 +168,11 @@ def _redis(store: Store) -> Iterator[Verdict]:
     redis_health.rehearse(store)
     if warning := redis_health.eviction_warning(store):
         yield "failed", warning
+    if store.config.meaning:
+        waiting = vectors.backlog(store)
+        neighbours_of(store).require_room()
+        if waiting >= HIGH_LAG:
+            yield "warning", f"{waiting:,} pages wait for their vectors. `kuhcrawl up` and `reindex` make them."
 
 
 def _engine(store: Store) -> Iterator[Verdict]:

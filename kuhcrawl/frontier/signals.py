@@ -16,7 +16,8 @@ from kuhcrawl.store import Store
 if TYPE_CHECKING:
     from kuhcrawl.frontier.connection import Connection
 
-Signal = Literal["ping", "change"]  # A URL has been announced, or something waits to be indexed.
+# A URL has been announced, something waits to be indexed, or it waits for its vectors.
+Signal = Literal["ping", "change", "vectors"]
 
 BLOCK_SECONDS = 4  # This is shorter than the connection's time-out.
 KEEP_SECONDS = 10

@@ -131,6 +131,7 @@ class Hit(TypedDict):
     section: HitSection | None  # The part of a long page that matched.
     picture: str | None  # The path of a small picture on this site.
     relaxed: bool  # It lacks some of the query's words.
+    by_meaning: bool  # It is near in meaning, and the words alone would not have found it.
     pinned: bool  # It comes first because it is the editors' choice for this query.
     why: NotRequired[Why]  # Only the console and `search --why` ask for it.
     site: str
@@ -182,7 +183,7 @@ class Answer(TypedDict):
     total_is_exact: bool  # If not, there are at least `total` results.
     hits: list[Hit]
     answer: Quotation | None
-    by_words_alone: bool  # The model was to reorder this question's results, but it was missing or busy.
+    by_words_alone: bool  # A model was to find or to reorder these results, but it was missing or busy.
     notices: list[str]  # What editors say to those who ask this. It belongs above the results.
     barred: bool  # A children's engine does not search for these words, and shows only what is pinned to them.
     related: list[str]

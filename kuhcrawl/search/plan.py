@@ -196,6 +196,8 @@ class Match:
     found: dict[Variant, float] = field(default_factory=dict)  # The variants that it has, each with its word's weight.
     relaxed: bool = False
     pinned: bool = False
+    by_meaning: bool = False  # The words alone would not have found it.
+    passage_at: int = 0  # If so, where the passage that is nearest in meaning starts in its text.
 
 
 @dataclass

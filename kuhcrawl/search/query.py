@@ -1,4 +1,4 @@
-"""A search, from the query to the answer of the API: read, plan, find, mend, rerank, pin, show."""
+"""A search, from the query to the answer of the API: read, plan, find, mend, fuse, rerank, pin, show."""
 
 import math
 from collections.abc import Sequence
@@ -43,14 +43,18 @@ def search(store: Store, query: Query) -> Answer:
         if query.preview:
             searcher = searcher.with_preview(query.source)
 
-        # Find the results. Those of another kind of search, such as one by meaning, would be fused with them here.
+        # Find the results, by their words and by their meaning.
         nothing = _Found(None, Results(), Spelling(query.q, wording.words))
-        found = _find(searcher, query, wording, filters) if wording.wanted or is_browsing else nothing
+        if query.like:
+            found = _alike(searcher, query, wording, filters)
+        else:
+            found = _find(searcher, query, wording, filters) if wording.wanted or is_browsing else nothing
+            found = _with_meaning(searcher, query, filters, found)
 
         # Let the model reorder the head. What the editors have decided goes before it.
         is_barred = editorial.is_barred(store, query.lang, wording.words, found.spelt.words)
         pins = editorial.pins_for(store, wording.words, found.spelt.words)
-        plan, results, spelt = nothing if is_barred else found
+        plan, results, spelt, lacks_meaning = nothing if is_barred else found
         reranked = reranking.rerank(store, query, wording, spelt.searched_for, results.hits)
         results.hits = reranked.matches
         if pins and (is_barred or not (query.sort == "date" or query.exact)):
@@ -74,7 +78,7 @@ def search(store: Store, query: Query) -> Answer:
         "total_is_exact": results.total_is_exact,
         "hits": hits,
         "answer": None if pins else reranked.answer,  # Nothing may stand above the editors' choice.
-        "by_words_alone": reranked.by_words_alone,
+        "by_words_alone": lacks_meaning or reranked.by_words_alone,
         "notices": editorial.notices(pins),
         "barred": is_barred,
         "related": [topic for topic in further if topic in offered][: related.MAX_RELATED],
@@ -122,6 +126,7 @@ class _Found(NamedTuple):
     plan: Plan | None
     results: Results
     spelt: Spelling
+    lacks_meaning: bool = False  # It was wanted, but the model or the vectors were not there.
 
 
 def _find(searcher: Searcher, query: Query, wording: Wording, filters: tuple[Condition, ...]) -> _Found:
@@ -165,6 +170,26 @@ def _find(searcher: Searcher, query: Query, wording: Wording, filters: tuple[Con
     if not results.total and wording.has_question_mark and (unquoted := wording.unquoted()) != wording:
         return _find(searcher, query, unquoted, filters)
     return _Found(plan, results, spelt)
+
+
+def _with_meaning(searcher: Searcher, query: Query, filters: tuple[Condition, ...], found: _Found) -> _Found:
+    if not (searcher.store.config.meaning and found.plan) or query.exact or found.plan.by_date:
+        return found
+    from kuhcrawl.search.meaning import fusion  # It loads numpy.
+
+    plan = replace(found.plan, conditions=tuple(dict.fromkeys([*found.plan.conditions, *filters])))
+    is_fused = fusion.fuse(searcher, plan, found.results, read(found.spelt.searched_for))
+    return found._replace(lacks_meaning=not is_fused)
+
+
+def _alike(searcher: Searcher, query: Query, wording: Wording, filters: tuple[Condition, ...]) -> _Found:
+    """More like this. A page that the searcher may not see is treated like one that is not known."""
+    from kuhcrawl.search.meaning import fusion
+
+    plan = _plan(searcher, query, wording, wording.words, filters)
+    document = _shown_document(searcher.store, query.like or "", query.signed_in)
+    results = fusion.alike(searcher, plan, document) if document else Results()
+    return _Found(plan, results or Results(), Spelling(query.q, wording.words), lacks_meaning=results is None)
 
 
 def _plan(

@@ -32,7 +32,7 @@ PER_SITE = 4
 
 
 def in_order(plan: Plan, hits: list[Match], frequencies: Frequencies, linked_by: Mapping[str, int]) -> list[Match]:
-    """Score the hits, and sort them. The clock moves by the hour, so that the order holds from page to page."""
+    """Score the hits, and sort them."""
     weights = word_weights(plan, frequencies)
     for hit in hits:
         if reading := plan.reading_of(hit.document):
@@ -40,8 +40,11 @@ def in_order(plan: Plan, hits: list[Match], frequencies: Frequencies, linked_by:
         if plan.spoken and hit.document["analyser"] not in plan.spoken:
             hit.score *= FOREIGN
     hits = sorted(hits, key=lambda hit: -hit.document.get(plan.date_field, -math.inf))
-    if plan.by_date:
-        return hits
+    return hits if plan.by_date else by_score(hits, linked_by)
+
+
+def by_score(hits: list[Match], linked_by: Mapping[str, int]) -> list[Match]:
+    """Sort the hits of each batch. The clock moves by the hour, so that the order holds from page to page."""
     now = time.time() // 3600 * 3600 + 3600
     hits.sort(key=lambda hit: (hit.batch, -hit.score * standing(hit.document, linked_by[hit.document["site"]], now)))
     first_batch = [hit for hit in hits if not hit.batch]

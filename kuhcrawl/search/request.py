@@ -22,6 +22,7 @@ class Query:
     _: KW_ONLY
     spellcheck: bool = True
     exact: bool = False  # Only full matches of the words as they were typed.
+    like: str | None = None  # The URL of a result. Only pages that are like it are found.
 
     # Where a result comes from
     site: str | None = None
@@ -61,6 +62,8 @@ class Query:
 def check(query: Query, config: Config) -> None:
     if query.sort not in (None, "", "relevance", "date"):
         raise BadInput(f"Cannot sort by {query.sort[:50]!r}. Choose relevance or date.")
+    if query.like and not config.meaning:
+        raise BadInput("Similar pages are found by meaning, which is switched off. Set KUHCRAWL_MEANING=1.")
     if query.page < 1:
         raise BadInput("Pages are counted from 1.")
     if not 1 <= query.size <= MAX_PAGE_SIZE:

@@ -50,7 +50,7 @@ def delete(store: Store, pages: list[str], links: list[str], entries: list[str],
         pictures = {"_id": {"$in": list({urls.key(url) for page in named for url in page.get("pictures", ())})}}
         store.db.pictures.update_many(pictures, {"$pullAll": {"named_by": some}})
         store.db.pictures.delete_many(pictures | {"named_by": []})
-    by_collection = dict.fromkeys(("bodies", "former_bodies", "bad_answers", "pages"), pages)
+    by_collection = dict.fromkeys(("bodies", "former_bodies", "bad_answers", "vectors", "pages"), pages)
     for name, ids in ({"feeds": feeds, "entries": entries, "links": links} | by_collection).items():
         for some in slices(ids):
             store.db[name].delete_many({"_id": {"$in": some}})

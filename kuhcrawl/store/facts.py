@@ -238,11 +238,11 @@ def listed_keys(store: Store, ids: Iterable[Any]) -> list[str]:
     return [listing["key"] for listing in find_in(store.db.listings, "_id", ids, ["key"])]
 
 
-def all_keys(store: Store) -> Iterator[str]:
+def all_keys(store: Store, after: str = "") -> Iterator[str]:
     """Each key once, in order. No cursor stays open, since a rebuild may take days."""
 
     def keys_in(name: str, key: str) -> Iterator[str]:
-        last = ""
+        last = after
         while some := list(store.db[name].find({key: {"$gt": last}}, {"_id": 0, key: 1}, sort=[(key, 1)], limit=5000)):
             yield from (fact[key] for fact in some)
             last = some[-1][key]
@@ -253,6 +253,11 @@ def all_keys(store: Store) -> Iterator[str]:
 def count(store: Store, at_most: int) -> int:
     """The pages, entries and listings. Counting stops at `at_most` in each collection."""
     return sum(store.db[name].count_documents({}, limit=at_most) for name in KEY_FIELD)
+
+
+def count_after(store: Store, key: str) -> int:
+    """The pages, entries and listings whose keys come after this one."""
+    return sum(store.db[name].count_documents({field: {"$gt": key}}) for name, field in KEY_FIELD.items())
 
 
 def is_empty(store: Store) -> bool:

@@ -46,7 +46,7 @@ def restore_command(file: Path, overwrite: bool, as_json: bool) -> None:
       KUHCRAWL_HOME=/srv/new kuhcrawl restore /backups/kuhcrawl.zip
     """
     from kuhcrawl.frontier import control
-    from kuhcrawl.search.index import indexer
+    from kuhcrawl.search.index import indexer, vectors
     from kuhcrawl.store import backup
 
     settings = backup.saved_settings(file)
@@ -58,7 +58,9 @@ def restore_command(file: Path, overwrite: bool, as_json: bool) -> None:
         _restore_settings(store.config.file, settings)
     control.forget(store)
     say("Building the search index ...")
-    indexer.rebuild(replace(store, config=config.load()))
+    store = replace(store, config=config.load())
+    indexer.rebuild(store)
+    vectors.catch_up(store)
     show(_result("Restored {} from {}.", file, counts, as_json))
 
 

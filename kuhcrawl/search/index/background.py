@@ -6,7 +6,7 @@ A command that only waits for the index calls `indexer` itself.
 
 import threading
 
-from kuhcrawl.search.index import indexer
+from kuhcrawl.search.index import indexer, vectors
 from kuhcrawl.search.index.child import IndexingChild
 from kuhcrawl.store import Store, changes, facts
 
@@ -20,22 +20,28 @@ class BackgroundIndexer:
         self._child = IndexingChild(store)
         self._stepping = threading.Lock()
         self._lingering = threading.Timer(LINGER_SECONDS, self._dismiss_child)
+        self._vectors = vectors.Maker(store)
 
     def run(self, stop: threading.Event) -> None:
         """Be the resident indexer until `stop` is set."""
-        indexer.run(self._store, stop, step=self._step)
+        with self._vectors:
+            indexer.run(self._store, stop, step=self._step)
 
     def catch_up(self) -> None:
-        """Index what waits, unless a resident indexer does."""
+        """Index what waits, unless a resident indexer does. The vectors follow in the background."""
         if not indexer.is_resident(self._store) and indexer.lag(self._store):
             indexer.catch_up(self._store, defer=True, step=self._step)
+            self._vectors.start()
 
-    def finish(self) -> None:
+    def finish(self, *, with_vectors: bool = True) -> None:
         """Return once every change is searchable, whoever indexes it."""
         try:
             indexer.catch_up(self._store, defer=True, step=self._step)
         finally:
             self._dismiss_child()
+            self._vectors.stop()
+        if with_vectors:
+            vectors.catch_up(self._store)
 
     def interrupt(self) -> None:
         """Call it once `stop` is set. A rebuild in the child would else go on to its end."""

@@ -32,6 +32,7 @@ from kuhcrawl.terminal import say
 
 BATCH_KEYS = 100
 POLL_SECONDS = 0.2
+STOP_SECONDS = 3  # A download of the model is not waited for.
 COMMAND_REPORT_SECONDS = 5
 RESIDENT_REPORT_SECONDS = 60
 LOCK = "vectors"
@@ -39,7 +40,31 @@ LOCK = "vectors"
 logger = logging.getLogger(__name__)
 
 
-def run(store: Store, stop: threading.Event) -> None:
+class Maker:
+    """A thread beside an indexer that keeps the vectors up to date, if search by meaning is on."""
+
+    def __init__(self, store: Store) -> None:
+        self._is_wanted = store.config.meaning
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=_run, args=(store, self._stop), name="vectors", daemon=True)
+
+    def start(self) -> None:
+        if self._is_wanted and not (self._thread.is_alive() or self._stop.is_set()):
+            self._thread.start()
+
+    def stop(self) -> None:
+        self._stop.set()
+        if self._thread.is_alive():
+            self._thread.join(STOP_SECONDS)
+
+    def __enter__(self) -> None:
+        self.start()
+
+    def __exit__(self, *error: object) -> None:
+        self.stop()
+
+
+def _run(store: Store, stop: threading.Event) -> None:
     """Keep the vectors up to date until `stop` is set, through any outage. One process at a time does it."""
     lock, pacing = Lock(store, LOCK), Pacing()
     progress = _Progress(store, logger.info, RESIDENT_REPORT_SECONDS)

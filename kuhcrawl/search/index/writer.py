@@ -8,12 +8,13 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 
 from kuhcrawl.errors import Unreachable
+from kuhcrawl.frontier import signals
 from kuhcrawl.search.engines.connection import engine_name, engine_of, live_index
 from kuhcrawl.search.engines.engine import Wait
 from kuhcrawl.search.index import batches, dependents, schema, sharing
 from kuhcrawl.search.index.batches import Batch
 from kuhcrawl.search.text.vocabulary import Vocabulary
-from kuhcrawl.store import Store, facts, topics
+from kuhcrawl.store import Store, facts, topics, vectors
 from kuhcrawl.store import changes as stored_changes
 from kuhcrawl.store import index as stored_index
 from kuhcrawl.store.jobs import Lock
@@ -58,6 +59,8 @@ class IndexWriter:
             self._share_changes(keys)
         else:
             self._write_changes(keys)
+        if vectors.mark_due(self._store, keys):
+            signals.send(self._store, "vectors")
         stored_changes.clear(self._store, changes + marked)
         return len(changes)
 

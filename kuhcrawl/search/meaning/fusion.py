@@ -6,9 +6,8 @@ import time
 from collections.abc import Mapping
 
 import numpy
-from cachetools import TTLCache
 
-from kuhcrawl.errors import KuhcrawlError, Unreachable
+from kuhcrawl.errors import KuhcrawlError
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search import ranking
 from kuhcrawl.search.conditions import Condition, Has, Not, any_of
@@ -126,7 +125,7 @@ def _merge(probe: Probe, plan: Plan, results: Results, near: list[SearchDocument
     _add_closeness(matches, probe.measure([match.document for match in matches]))
     moved = {match.document["id"] for match in new}
     further = [match for match in results.hits if match.batch and match.document["id"] not in moved]
-    results.hits = ranking.by_score([*matches, *further], linked_by)
+    results.hits = [*ranking.by_score(matches, linked_by), *further]
 
 
 def _add_closeness(matches: list[Match], measured: Mapping[str, Nearness]) -> None:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy
 from numpy.typing import NDArray
 
-from kuhcrawl.errors import Unreachable
 from kuhcrawl.frontier.neighbours import neighbours_of
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.model.vectors import MAX_PASSAGES, VectorRecord
@@ -56,7 +55,9 @@ class Probe:
     vector: NDArray[numpy.float32]
     unrelated: float  # The cosine that the model gives to texts that have nothing in common.
 
-    def find(self, floor: Floor, conditions: Sequence[Condition], known: Iterable[SearchDocument]) -> list[SearchDocument]:
+    def find(
+        self, floor: Floor, conditions: Sequence[Condition], known: Iterable[SearchDocument]
+    ) -> list[SearchDocument]:
         """The near documents that meet the conditions. Those that are `known` to meet them are not fetched again."""
         at_hand = {document["id"]: document for document in known}
         ids, least = self._near_ids(floor, NEAREST * MAX_PASSAGES)
@@ -95,7 +96,9 @@ class Probe:
         if not (may_be_more and among.total < admitted.total <= MAX_SCANNED):
             passing = {document["id"] for document in among.documents}
             return list(islice((id for id in ids if id in passing), FURTHER))
-        [admitted] = self.searcher.select([Selection(tuple(conditions), limit=MAX_SCANNED, retrieve=("id", "key", "url"))])
+        [admitted] = self.searcher.select(
+            [Selection(tuple(conditions), limit=MAX_SCANNED, retrieve=("id", "key", "url"))]
+        )
         records = self._records(admitted.documents)
         cosines = {id: float((vectors_of(record) @ self.vector).max()) for id, record in records.items()}
         return sorted((id for id in cosines if cosines[id] >= least), key=lambda id: -cosines[id])[:FURTHER]

@@ -58,7 +58,8 @@ class _Graph:
         if self.settings.get("model_type") not in ARCHITECTURES or self.settings.get("hidden_act") != "gelu":
             raise BadInput("it is no BERT or RoBERTa model")
         self._file = safe_open(folder / "model.safetensors", "numpy")  # It reads bfloat16 through onnx's ml_dtypes.
-        self._names = {name.removeprefix("bert.").removeprefix("roberta."): name for name in self._file.offset_keys()}
+        names = self._file.keys()  # type: ignore[no-untyped-call]
+        self._names = {name.removeprefix("bert.").removeprefix("roberta."): name for name in names}
         self._epsilon = self.settings["layer_norm_eps"]
         self._heads = self.settings["num_attention_heads"]
         self._nodes: list[onnx.NodeProto] = []

@@ -25,6 +25,13 @@ REMEMBERED = 5000  # The next page of results, and a whole class with one questi
 PAIR_TOKENS = 168
 TEXT_TOKENS = 256
 
+UNRELATED = (
+    ("Why is the sky blue?", "Knead the dough for ten minutes, and bake it in a hot oven."),
+    ("how to repair a bicycle", "The king died in 1547, and his young son followed him on the throne."),
+    ("When does the shop open?", "Whales are mammals that live in the sea and breathe air."),
+    ("names of the planets", "Tenants must give three months' notice before they move out."),
+)
+
 Vector = NDArray[numpy.float32]
 
 
@@ -41,8 +48,8 @@ class _Model:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
 
-    def _run(self, *texts: str) -> Vector:
-        encoded = self._tokenizer.encode(*texts)
+    def _run(self, text: str, second: str | None = None) -> Vector:
+        encoded = self._tokenizer.encode(text, second)
         inputs = {"tokens": numpy.array([encoded.ids]), "segments": numpy.array([encoded.type_ids])}
         return numpy.ravel(self._session.run(None, inputs)[0])
 
@@ -62,6 +69,9 @@ class Embedder(_Model):
     def __init__(self, name: str) -> None:
         super().__init__(_prepared(name, (*FILES, POOLING_FILE), write_embedder), TEXT_TOKENS)
         self.of_query = lru_cache(REMEMBERED)(self.vector)
+        # Models differ widely in the cosine that they give to texts that have nothing in common.
+        questions, texts = (numpy.array(list(map(self.vector, some))) for some in zip(*UNRELATED, strict=True))
+        self.unrelated = float((questions @ texts.T).mean())
 
     def vector(self, text: str) -> Vector:
         """Its length is 1, so the product of two is their cosine."""

@@ -41,6 +41,10 @@ def excerpts_of(store: Store, matches: Sequence[Match]) -> list[Excerpt]:
 def _excerpt(match: Match, stored: StoredText, allowed: Quotable) -> Excerpt:
     number = None
     if allowed.text.endswith(stored.text):  # Otherwise parts of the text must not be shown, and the offsets are off.
+        if match.passage_at:
+            around = [part for part in stored.sections if part["offset"] <= match.passage_at]
+            link = sections.link(match.document["url"], around[-1]) if len(around) > 1 else None
+            return Excerpt(stored.text[match.passage_at :], allowed.max_chars, link)
         number = sections.best(match.document, stored.text, stored.sections, match.found)
     if number is None:
         return Excerpt(allowed.text, allowed.max_chars)
@@ -63,6 +67,7 @@ def _hit(store: Store, match: Match, excerpt: Excerpt, has_picture: bool) -> Hit
         "section": excerpt.section,
         "picture": pictures.address(document["url"]) if has_picture else None,
         "relaxed": match.relaxed,
+        "by_meaning": match.by_meaning,
         "pinned": match.pinned,
         "site": document["site"],
         "language": document.get("language"),

@@ -30,23 +30,23 @@ def quotable_texts(
 ) -> dict[str, Quotable]:
     """By id, as much of the description and the text as the page allows to be shown."""
     stored = stored or stored_texts(store, hits)
-    restricted = [_key(hit) for hit in hits if hit.get("restricted")]
+    restricted = [key_of(hit) for hit in hits if hit.get("restricted")]
     found = pages.find(store, restricted, ["restrictions"]) if restricted else {}
     quotables = {}
     for hit in hits:
-        restrictions = found.get(_key(hit), {}).get("restrictions") if hit.get("restricted") else None
+        restrictions = found.get(key_of(hit), {}).get("restrictions") if hit.get("restricted") else None
         quotables[hit["id"]] = quotable(stored[hit["id"]].text, restrictions, hit["description"])
     return quotables
 
 
 def stored_texts(store: Store, hits: list[SearchDocument], *, with_sections: bool = False) -> dict[str, StoredText]:
-    keys = {hit["id"]: _key(hit) for hit in hits if "text_in" in hit}
+    keys = {hit["id"]: key_of(hit) for hit in hits if "text_in" in hit}
     collections = {keys[hit["id"]]: hit["text_in"] for hit in hits if "text_in" in hit}
     stored = facts.texts(store, collections, with_sections=with_sections)
     return {hit["id"]: stored.get(keys.get(hit["id"], ""), StoredText()) for hit in hits}
 
 
-def _key(hit: SearchDocument) -> str:
+def key_of(hit: SearchDocument) -> str:
     return hit.get("key") or urls.key(hit["url"])
 
 
