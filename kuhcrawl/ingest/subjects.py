@@ -46,8 +46,9 @@ def watch(
             new[key]["former_subject"] = before
         elif has_changed(before, new[key], listed, is_allowed=is_allowed):
             new[key]["former_subject"] = _holding(before, former_key)
-        else:  # An error page is no version to compare the next one with.
-            new[key]["former_subject"] = _version(before) if state else None
+        else:  # An error page or an empty one is no version to compare the next one with.
+            is_empty = len(_telling(new[key]["text"][:MAX_TEXT], new[key])) < LEAST_TERMS
+            new[key]["former_subject"] = _version(before) if state or is_empty else None
         if ("folder" in before) != ("folder" in (new[key]["former_subject"] or {})):
             switched.add(key)
     return switched

@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from kuhcrawl.clock import now
 from kuhcrawl.errors import EditorError
 from kuhcrawl.model.moderation import Change, Undo, WordList
+from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search import barred
+from kuhcrawl.search import barred, standing
 from kuhcrawl.search.children import DEFAULT_WEIGHT
 from kuhcrawl.search.conditions import OneOf
 from kuhcrawl.search.plan import Selection
 from kuhcrawl.search.searcher import Searcher
 from kuhcrawl.search.text import words
-from kuhcrawl.store import Store, word_lists
+from kuhcrawl.store import Store, pages, word_lists
 
 MAX_LIST_BYTES, MAX_PHRASES, MAX_PHRASE, MAX_WEIGHT, MAX_NAME = 4_000_000, 100_000, 100, 1000, 60
+_DECIDED = ("blocked", "excluded", "hidden")
 _WEIGHT = r"(?P<weight>[+-]?\d{1,9})(?:[.,]0+)?"
 _LINES = (
     re.compile(rf"<(?P<phrase>[^<>]+)>\s*(?:<{_WEIGHT}>)?"),  # As DansGuardian and e2guardian write it.
@@ -71,10 +73,13 @@ def import_list(store: Store, name: str, text: str, default_weight: int = DEFAUL
     return Change("word_list_imported", name, fields=fields, undo=_undo(name, before))
 
 
+def lines_of(store: Store, name: str) -> list[str]:
+    """A stored list, as `import_list` reads it."""
+    return [f"{phrase};{weight}" for phrase, weight in _stored_list(store, name)["weights"]]
+
+
 def remove_list(store: Store, name: str) -> Change:
-    before = word_lists.get(store, name)
-    if not before:
-        raise EditorError("There is no word list “%(name)s”.", "`kuhcrawl children lists` shows them.", name=name[:100])
+    before = _stored_list(store, name)
     set_list(store, name, None)
     return Change("word_list_removed", name, undo=_undo(name, before))
 
@@ -92,6 +97,14 @@ def held(store: Store, reason: str, limit: int) -> tuple[int, list[SearchDocumen
     return found.total, found.documents
 
 
+def changed_subjects(store: Store) -> list[PageRecord]:
+    """The pages that wait for review since they have changed their subject, each with its `former_subject`."""
+    changed = list(pages.with_changed_subject(store))
+    judged = standing.of_keys(store, [page["_id"] for page in changed]) if changed else {}
+    undecided = {key for key, found in judged.items() if found.held == "changed" and found.out not in _DECIDED}
+    return [page for page in changed if page["_id"] in undecided]
+
+
 def bar(store: Store, phrases: Sequence[str], is_barred: bool = True) -> Change:
     """Keep words out of the suggestions, and a children's engine from searching for them. Or allow them again."""
     before = set(barred.barred(store))
@@ -102,6 +115,12 @@ def bar(store: Store, phrases: Sequence[str], is_barred: bool = True) -> Change:
         return Change("unchanged", subject)
     undo = Undo(step="barred_words", arguments={"phrases": changed, "is_barred": not is_barred})
     return Change("word_barred" if is_barred else "word_unbarred", subject, undo=undo)
+
+
+def _stored_list(store: Store, name: str) -> WordList:
+    if found := word_lists.get(store, name):
+        return found
+    raise EditorError("There is no word list “%(name)s”.", "`kuhcrawl children lists` shows them.", name=name[:100])
 
 
 def _undo(name: str, before: WordList | None) -> Undo:

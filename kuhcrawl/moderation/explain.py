@@ -67,8 +67,9 @@ SENTENCES = {
     "boosted": "Editors have its score multiplied by {factor:g}, by a rule for {rule}.",
     "pinned": "It is pinned to the search {query!r}.",
     "min_age": "It is meant for ages from {age}, so a search for a younger age leaves it out.",
+    "held_changed": "It is held back from children: {page} has a new subject. See `kuhcrawl children held`.",
     "held_label": "It is held back from children, since its publisher labels it for adults.",
-    "held_editor": "It is held back from children, since an editor has called it unsuitable.",
+    "held_editor": "It is held back from children, since an editor has called it unsuitable or for adults.",
     "held_words": "It is held back from children for these words: {words}. `kuhcrawl children allow {url}` shows it.",
     "private": "It was fetched with a login, so visitors do not see it. `kuhcrawl site set {site} --public` opens it.",
     "closed_language": "It is in none of the languages that KUHCRAWL_LANGUAGES opens to searchers.",
@@ -152,7 +153,9 @@ def _standing(store: Store, judged: facts.Facts, found: Standing, audience: Audi
     if UNAPPROVED in refused:
         yield _finding("unapproved", site=scope("approved", judged.key) or urls.Scope.parse(judged.url).name)
     if HELD in refused:
-        yield _finding(f"held_{found.held}", url=judged.url, words=", ".join(found.words))
+        yield _finding(
+            f"held_{found.held}", url=judged.url, page=judged.changed_front or judged.key, words=", ".join(found.words)
+        )
     if found.crawled and not judged.listings and not found.is_in_language_of(audience):
         yield _finding("closed_language")
     if PRIVATE in found.limits:

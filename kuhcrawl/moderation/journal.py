@@ -17,7 +17,7 @@ _OUTSIDE_THE_INDEX = (
     "user_", "token_", "paused", "resumed", "unchanged", "site_dismissed",
     "coverage_refreshed", "coverage_stopped",
     "delivery_waiting", "delivery_unchanged", "delivery_rejected", "delivery_recalled", "synonyms_", "word_barred",
-    "word_unbarred", "miss_forgotten",
+    "word_unbarred", "miss_forgotten", "helpline_", "distress_",
 )  # fmt: skip
 
 

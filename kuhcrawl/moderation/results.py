@@ -1,6 +1,6 @@
 """An editor's control over single results: hide, correct, raise and lower."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, cast
 
 from kuhcrawl import urls
@@ -11,9 +11,10 @@ from kuhcrawl.ingest import pictures
 from kuhcrawl.model.moderation import Change, Decisions, Edits, Reach, ResultRule, Undo
 from kuhcrawl.net.addresses import HostsFile
 from kuhcrawl.policy.results import covering
+from kuhcrawl.search.children import ADULT_FROM
 from kuhcrawl.search.conditions import MAX_LABEL
 from kuhcrawl.search.index import merge
-from kuhcrawl.store import Store, facts, results, sites, topics
+from kuhcrawl.store import Store, facts, pages, results, sites, topics
 from kuhcrawl.urls.rules import MAX_URL_LENGTH
 
 RAISED, LOWERED = 2.0, 0.5
@@ -92,11 +93,32 @@ def rank(store: Store, rule: ResultRule, boost: float) -> Change:
 
 def judge(store: Store, rule: ResultRule, suitable: bool | None) -> Change:
     """Say whether it is for children, or withdraw that verdict (None)."""
+    if suitable:
+        return _allow(store, rule)
     if suitable is not None:
-        return _decide(store, rule, "child_allowed" if suitable else "child_held", Decisions(suitable=suitable))
+        return _decide(store, rule, "child_held", Decisions(suitable=False))
     if "suitable" not in rule:
         raise EditorError("There is no verdict on %(subject)s to withdraw.", subject=rule["_id"])
     return _decide(store, rule, "child_forgotten", dropped="suitable")
+
+
+def _allow(store: Store, rule: ResultRule) -> Change:
+    """It also accepts what the pages that the rule covers have become, if they have changed their subject."""
+    if rule.get("edits", {}).get("age", 0) >= ADULT_FROM:
+        raise EditorError(
+            "An editor has given it a minimum age of %(age)s. Lower that first.", age=rule["edits"]["age"]
+        )
+    changed = [page["_id"] for page in pages.with_changed_subject(store)]
+    accepted = [key for key in changed if covering([rule], facts.keys_of(store, key))]
+    front = facts.for_standing(store, [rule["_id"].removesuffix("*")])[0].changed_front
+    if front and front not in accepted:
+        raise EditorError("It is held back with %(front)s, whose subject has changed. Review that first.", front=front)
+    change = _decide(store, rule, "child_allowed", Decisions(suitable=True))
+    if not accepted:
+        return change
+    pages.accept_subjects(store, accepted)
+    undo = Undo(step="result_rule", arguments={"rule": rule, "unaccepted": accepted})
+    return Change("child_allowed", rule["_id"], fields=change.fields, undo=undo)
 
 
 def edit(store: Store, rule: ResultRule, edits: Edits, unset: Collection[str] = ()) -> Change:
@@ -114,8 +136,9 @@ def edit(store: Store, rule: ResultRule, edits: Edits, unset: Collection[str] = 
     return _decide(store, rule, action, decisions, dropped="edits", fields=changed)
 
 
-def apply(store: Store, rule: ResultRule) -> None:
-    """Store a rule, or delete one that says nothing."""
+def apply(store: Store, rule: ResultRule, unaccepted: Sequence[str] = ()) -> None:
+    """Store a rule, or delete one that says nothing. An undo names the pages whose new subjects are to wait again."""
+    pages.accept_subjects(store, unaccepted, is_accepted=False)
     if rule.keys().isdisjoint(Decisions.__annotations__):
         results.delete(store, rule["_id"])
     else:

@@ -21,6 +21,16 @@ _DECIDED: dict[Switch, SubmissionState] = {"blocked": "blocked", "approved": "ac
 _SEEN_BY_SEARCHERS = ("exclude", "public")
 
 
+def why_nothing_is_shown(store: Store) -> str | None:
+    """For commands, if no search can find anything."""
+    if store.config.admission != "approved" or sites.is_any_approved(store):
+        return None
+    return (
+        "Only approved sites are shown, and nothing is approved yet. `kuhcrawl site add ADDRESS` approves and crawls "
+        "a site, and `kuhcrawl site approve ADDRESS` admits one that is crawled already."
+    )
+
+
 def scope_names(addresses: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(urls.Scope.parse(address).name for address in addresses))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from kuhcrawl.catalogue import log_entries, review, sources, synonyms, topics
 from kuhcrawl.errors import EditorError
 from kuhcrawl.model.moderation import Change, LogEntry, Undo
-from kuhcrawl.moderation import children, crawls, results, sites, spam
+from kuhcrawl.moderation import children, crawls, helpline, results, sites, spam
 from kuhcrawl.store import Store, audit
 from kuhcrawl.store import results as stored_results
 
@@ -25,6 +25,8 @@ STEPS: dict[str, Callable[..., object]] = {
     "result_rule": results.apply,
     "pins": stored_results.replace_pins,
     "word_list": children.set_list,
+    "helpline": helpline.put,
+    "phrases": helpline.put,
     "barred_words": children.bar,
     "spam_verdict": spam.set_verdict,
 }

@@ -67,7 +67,11 @@ ACTIONS = {
     "child_allowed": "Called suitable for children",
     "child_held": "Called unsuitable for children",
     "child_forgotten": "Verdict on suitability withdrawn",
-    "word_list_imported": "Word list imported",
+    "word_list_imported": "Word list saved",
+    "helpline_saved": "Helpline saved",
+    "helpline_removed": "Helpline removed",
+    "distress_saved": "Phrases of distress saved",
+    "distress_reset": "Shipped phrases of distress restored",
     "word_list_removed": "Word list removed",
     # Searches
     "word_barred": "Word barred",

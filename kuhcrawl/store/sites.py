@@ -52,6 +52,11 @@ def blocked(store: Store, keys: Iterable[str]) -> set[str]:
     return {key for key in asked if found.at(key).get("blocked")}
 
 
+def is_any_approved(store: Store) -> bool:
+    """Whether there is an approved scope, or a partner's link."""
+    return bool(store.db.listings.find_one({"state": "live"}, ["_id"]) or store.db.sites.find_one({"approved": True}))
+
+
 def get_rules(store: Store, names: Iterable[str]) -> dict[str, SiteRules]:
     """The rules that these scopes have themselves."""
     return {site.pop("_id"): cast(SiteRules, site) for site in find_in(store.db.sites, "_id", names, RULES)}

@@ -32,7 +32,8 @@ site_name = "Search for children"
 # Only the sites that you have added or approved are shown.
 admission = "approved"
 
-# Pages that are labelled or judged to be for adults are held back, also on those sites.
+# Pages that are labelled or judged to be for adults, or that change their subject, are held back, also on those sites.
+# A child in distress gets a notice that says where help is.
 child_safe = true
 
 # Each result gets a small picture, which this site serves by itself.
@@ -43,8 +44,8 @@ meaning = true
 """,
         """\
   kuhcrawl site add https://zoo.example/kids/ --collection Animals    # or --file sites.txt
-  kuhcrawl children --help    # word lists for what is held back
-  kuhcrawl up                 # the search site and the editors' console""",
+  kuhcrawl children helpline "NAME, NUMBER"    # which helpline may a child in distress call in your country?
+  kuhcrawl up    # the search site, and the console in which editors review what is held back""",
     ),
     "docs": Purpose(
         """\

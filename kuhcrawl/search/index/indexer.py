@@ -64,7 +64,9 @@ def prepare(store: Store) -> None:
     """For a command that searches: index by itself if the index is missing or outdated, and no other process does."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     with reaching_mongo():
-        if pages.expire(store):
+        # The word list that a database gets with the child filter must hold for the very first search.
+        is_unjudged = store.config.child_safe and changes.newest_token(store) and not is_resident(store)
+        if pages.expire(store) or is_unjudged:
             catch_up(store, defer=True)
         while not is_current(store) and time.monotonic() < deadline:
             if not is_resident(store) and step(store) is not None:

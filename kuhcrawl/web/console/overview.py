@@ -8,7 +8,7 @@ from kuhcrawl.catalogue import sources
 from kuhcrawl.frontier import control
 from kuhcrawl.model import Document
 from kuhcrawl.model.runs import RunRecord
-from kuhcrawl.moderation import children, crawls
+from kuhcrawl.moderation import children, crawls, helpline
 from kuhcrawl.moderation.coverages import listed
 from kuhcrawl.moderation.undo import obstacle, undo
 from kuhcrawl.policy.coverage import THRESHOLD
@@ -35,6 +35,8 @@ def overview(editor: LoggedIn) -> Response:
         waiting_sites=pings.count_submissions(store),
         waiting_sources=[source["name"] for source in sources.overview(store) if source["waiting"]],
         waiting_pages=children.held(store, "words", 0)[0] if store.config.child_safe else 0,
+        changed_pages=len(children.changed_subjects(store)) if store.config.child_safe else 0,
+        needs_helpline=helpline.is_missing(store),
         threshold=THRESHOLD,
     )
 
