@@ -28,6 +28,7 @@ class Copies(TypedDict):
     original: str  # The key that names its group.
     yields: list[str]  # The searches that show a better copy instead, as `search.audience.better_copy` labels them.
     collections: list[str]  # Those in which the text is found.
+    period: NotRequired[list[int]]  # A search for dates between these two, in seconds, finds no better copy.
 
 
 class FormerSubject(TypedDict):

@@ -78,6 +78,8 @@ class Description(TypedDict):
     boost: NotRequired[float]  # Editors have raised or lowered it by this factor.
     corrected: NotRequired[bool]  # Editors have written the description.
     held: NotRequired[list[str]]  # The labels for which some searches leave it out. `search.audience` reads them.
+    best_since: NotRequired[int]  # No better copy of its text has a date from this one to the next.
+    best_until: NotRequired[int]
     private_page: NotRequired[bool]  # Only its listing is public, so its page lends it no picture.
     held_for: NotRequired[list[str]]  # The listed words that it has.
     inlinks: NotRequired[int]  # About so many pages link to it.

@@ -8,7 +8,7 @@ from typing import Self
 from xxhash import xxh3_64_hexdigest
 
 from kuhcrawl.config import Config
-from kuhcrawl.search.conditions import AnyOf, Between, Condition, NoneOf, OneOf
+from kuhcrawl.search.conditions import Between, Condition, Near, NoneOf, OneOf, all_of, any_of
 from kuhcrawl.search.request import open_languages
 
 # The limits: each keeps a result from some audiences.
@@ -18,6 +18,7 @@ PRIVATE = "private"
 
 HELD_FOR = ("changed", "words", "label", "editor")  # The reasons for which a result can be held back from children.
 UNFILTERED = ""  # It stands for the site or the collection of a search that names none.
+EVER = 10**12  # In seconds, this lies before and after every date.
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Audience:
         marks = [better_copy(limits, site, name) for limits in seen for site in sites for name in collections]
         is_best = NoneOf("held", tuple(marks))
         exceptions = tuple(label for condition in filters for label in _ahead_under(condition))
-        return AnyOf((is_best, OneOf("held", exceptions))) if exceptions else is_best
+        return any_of([is_best, *([OneOf("held", exceptions)] if exceptions else ()), *_ahead_in_period(filters)])
 
 
 def better_copy(limits: Iterable[str], site: str | int, collection: str) -> str:
@@ -82,7 +83,7 @@ def only_behind(site: str | int) -> str:
 
 
 def first_with(field: str, value: object) -> str:
-    """The label of a copy that passes the filter for this age, category or format, while no better one does."""
+    """The label of a copy that passes the filter for this value, while no better one does."""
     return xxh3_64_hexdigest(f"{field}={value}".lower().encode())
 
 
@@ -91,11 +92,22 @@ def _ahead_under(condition: Condition) -> list[str]:
     match condition:
         case NoneOf("hosts", sites):
             return [only_behind(site) for site in sites]
-        case OneOf("category" | "format" as field, values):
+        case OneOf(field, values) if field not in ("hosts", "collection"):
             return [first_with(field, value) for value in values]
         case Between("age", high=age):
             return [first_with("age", age)]
+        case Between("lat") | Near():
+            return [first_with("placed", 1)]
     return []
+
+
+def _ahead_in_period(filters: list[Condition]) -> list[Condition]:
+    """What is asked of a copy so that no better one has a date that these filters admit."""
+    ends = [condition for condition in filters if isinstance(condition, Between) and condition.field == "date"]
+    if not ends:
+        return []
+    since, until = max(-EVER, *(end.low for end in ends)), min(EVER, *(end.high for end in ends))
+    return [all_of([Between("best_since", high=since), Between("best_until", low=until)])]
 
 
 def _narrowness(sites: tuple[str, ...]) -> tuple[bool, int]:

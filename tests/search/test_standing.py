@@ -224,6 +224,24 @@ def test_a_filter_by_age_or_category_finds_the_best_copy_that_passes_it(store, e
     assert found(engine, "lion", format="html") == [teens]
 
 
+def test_a_filter_by_date_or_topic_finds_the_best_copy_that_passes_it(engine, run_on):
+    def head(day, topic):
+        return f'<meta property="article:published_time" content="{day}"><meta name="keywords" content="{topic}">'
+
+    best, later, earlier = f"{ZOO}/lion", f"{ZOO}/a/lion", f"{ZOO}/kids/lion"
+    heads = {
+        best: head("2020-05-01", "Cats"),
+        later: head("2022-05-01", "Africa"),
+        earlier: head("2018-05-01", "Africa"),
+    }
+    run_on(0).fetch({url: page("lion", head) for url, head in heads.items()})
+    periods = {("2019", None): best, ("2021", None): later, (None, "2019"): earlier, ("2018", "2022"): best}
+    for (since, until), url in periods.items():
+        assert found(engine, "lion", since=since, until=until) == [url]
+    assert found(engine, "lion", since="2021", until="2021") == []
+    assert [found(engine, "lion", topic=topic) for topic in ("cats", "africa")] == [[best], [later]]
+
+
 def test_a_pinned_copy_takes_the_place_of_the_best_one(store, engine, run_on):
     old, new = f"{ZOO}/3.9/lion", f"{ZOO}/3.11/lion"
     run_on(0).fetch({old: page("lion")})

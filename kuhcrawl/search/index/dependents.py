@@ -10,20 +10,25 @@ from dataclasses import dataclass, replace
 from itertools import islice, product
 
 from kuhcrawl.model.pages import Copies, PageRecord
+from kuhcrawl.model.search import Description
 from kuhcrawl.policy import originals
 from kuhcrawl.search import children
-from kuhcrawl.search.audience import UNFILTERED, better_copy, first_with, only_behind
+from kuhcrawl.search.audience import EVER, UNFILTERED, better_copy, first_with, only_behind
 from kuhcrawl.search.children import WordFilter
-from kuhcrawl.search.conditions import labels
-from kuhcrawl.search.filters import MAX_AGE, site_labels
-from kuhcrawl.search.standing import Standing, standing
-from kuhcrawl.store import Store, changes, dependents
+from kuhcrawl.search.conditions import labels, values_of
+from kuhcrawl.search.filters import FILTERS, MAX_AGE, own_filters, site_labels
+from kuhcrawl.search.index.merge import describe
+from kuhcrawl.search.standing import standing
+from kuhcrawl.search.text.vocabulary import Vocabulary
+from kuhcrawl.store import Store, changes, dependents, topics
 from kuhcrawl.store import facts as stored_facts
 from kuhcrawl.store.changes import PendingChange
 from kuhcrawl.store.facts import Facts
 
 READ_KEYS = 500
 MAX_COPIES = 500  # So many copies of one text are compared. Further ones are not found.
+
+_APART = ("hosts", "collection", "age", "date", "lat", "lon")  # These filters ask for more than one equal value.
 
 _Search = tuple[str | int, str]  # A site filter and a collection.
 
@@ -35,7 +40,8 @@ class _Copy:
     limits: frozenset[str]
     sites: set[str | int]  # All that a site filter may name to mean it.
     searches: set[_Search]  # Those that take it in.
-    passes: set[tuple[str, object]]  # The filters by age, category and format that admit it, each with its value.
+    passes: set[tuple[str, object]]  # The other filters that admit it, each with its value.
+    date: int | None
 
 
 def follow(store: Store, keys: set[str]) -> tuple[set[str], list[PendingChange]]:
@@ -74,7 +80,7 @@ def _settle_once(store: Store, keys: set[str]) -> list[PendingChange]:
     named = dependents.named_on_own_site(store, [key for key in notes if "limits" in notes[key]])
     for members in dependents.groups(store, groups, MAX_COPIES):
         known = list(_read(store, members))
-        places = dict(_places(known, listed))
+        places = dict(_places(list(_ranked(store, known, listed)) if len(known) > 1 else []))
         for facts in known:
             if facts.page and places.get(facts.key) != facts.page.get("copies"):
                 notes.setdefault(facts.key, PageRecord())["copies"] = places.get(facts.key)
@@ -82,17 +88,18 @@ def _settle_once(store: Store, keys: set[str]) -> list[PendingChange]:
     return changes.mark_pages(store, {key: PageRecord() for key in named}) + changes.mark_pages(store, notes)
 
 
-def _places(members: Sequence[Facts], listed: WordFilter) -> Iterator[tuple[str, Copies]]:
+def _places(ranked: Sequence[_Copy]) -> Iterator[tuple[str, Copies]]:
     """For each member of a group that some search would show, the searches in which it yields to a better one."""
-    ranked = list(_ranked(members, listed)) if len(members) > 1 else []
     collections = {(copy.limits, name) for copy in ranked for name in copy.facts.collections}
     taken: dict[_Search, set[frozenset[str]]] = defaultdict(set)  # The limits of the better copies in each search.
     sites_of_all_better = ranked[0].sites if ranked else set()
     passed = ranked[0].passes if ranked else set()  # The filters that a better copy passes.
+    dates = {ranked[0].date} if ranked else set()  # Those of the better copies.
     for copy in ranked:
+        period = _period(copy.date, dates)
         is_listed = bool(copy.facts.listings)  # A partner has chosen it, so it yields to none.
         is_outdone = all(any(limits <= copy.limits for limits in taken[each]) for each in copy.searches)
-        if is_outdone and not is_listed and copy.passes <= passed:
+        if is_outdone and not is_listed and copy.passes <= passed and not period:
             continue  # It differs from a better one only in its parameters, say.
         # A search may name several sites, so a copy also yields in those of the best one.
         searches = set() if is_listed else copy.searches | ranked[0].searches
@@ -100,15 +107,29 @@ def _places(members: Sequence[Facts], listed: WordFilter) -> Iterator[tuple[str,
         yields.update(map(only_behind, sites_of_all_better - copy.sites))
         yields.update(first_with(*each) for each in copy.passes - passed)
         found_in = sorted({name for limits, name in collections if limits <= copy.limits})
-        yield copy.facts.key, Copies(original=copy.original, yields=sorted(yields), collections=found_in)
+        place = Copies(original=copy.original, yields=sorted(yields), collections=found_in)
+        if period:
+            place["period"] = period
+        yield copy.facts.key, place
+        dates.add(copy.date)
         sites_of_all_better = sites_of_all_better & copy.sites
         passed = passed | copy.passes
         for each in copy.searches:
             taken[each].add(copy.limits)
 
 
-def _ranked(members: Sequence[Facts], listed: WordFilter) -> Iterator[_Copy]:
+def _period(date: int | None, better: set[int | None]) -> list[int]:
+    """The first and the last second of the time around a copy's date in which no better one has its date."""
+    if date is None or date in better:
+        return []
+    others = [other for other in better if other is not None]
+    since = max((other + 1 for other in others if other < date), default=-EVER)
+    return [since, min((other - 1 for other in others if other > date), default=EVER)]
+
+
+def _ranked(store: Store, members: Sequence[Facts], listed: WordFilter) -> Iterator[_Copy]:
     """The members that anybody may see, the best first."""
+    vocabulary, own_fields = Vocabulary(topics.expansions(store)), store.config.fields
     by_key = {facts.key: facts for facts in members}
     for page in originals.best_first([facts.page for facts in members if facts.page]):
         facts = by_key[page["_id"]]
@@ -117,13 +138,15 @@ def _ranked(members: Sequence[Facts], listed: WordFilter) -> Iterator[_Copy]:
         if not found.out and page in found.crawled and not expires:  # Only an original is removed when it expires.
             sites = set(site_labels(facts.url))
             searches = set(product([UNFILTERED, *sites], [UNFILTERED, *labels(facts.collections)]))
-            yield _Copy(facts, page.get("original") or facts.key, found.limits, sites, searches, _passes(facts, found))
+            described = describe(facts, found, vocabulary, own_fields)
+            original, passes = page.get("original") or facts.key, _passes(described, own_fields)
+            yield _Copy(facts, original, found.limits, sites, searches, passes, described.get("date"))
 
 
-def _passes(facts: Facts, found: Standing) -> set[tuple[str, object]]:
-    youngest = facts.ruling.get("edits", {}).get("age", found.min_age)
-    ages = {("age", age) for age in range(youngest, MAX_AGE + 1)}
-    return ages | {(name, fact[name]) for fact in found.crawled for name in ("category", "format") if fact.get(name)}
+def _passes(described: Description, own_fields: tuple[str, ...]) -> set[tuple[str, object]]:
+    fields = ["placed", *(row.field for row in (*FILTERS, *own_filters(own_fields)) if row.field not in _APART)]
+    ages = {("age", age) for age in range(described["age"], MAX_AGE + 1)}
+    return ages | {(field, str(value).lower()) for field in fields for value in values_of(described, field)}
 
 
 def _let_duplicate_entries_take_over(store: Store, keys: set[str]) -> set[str]:

@@ -10,6 +10,7 @@ from xxhash import xxh3_64_hexdigest
 from kuhcrawl import urls
 from kuhcrawl.extract.listing import split
 from kuhcrawl.model.catalogue import ListingRecord
+from kuhcrawl.model.feeds import EntryRecord
 from kuhcrawl.model.moderation import Ruling
 from kuhcrawl.model.search import Description, SearchDocument
 from kuhcrawl.policy.quoting import limits_quoting
@@ -50,18 +51,10 @@ def merge(
 ) -> SearchDocument | None:
     """None if the key is not to be found."""
     found = standing(facts, listed or WordFilter())
-    crawled = list(found.crawled)
     if found.out or _is_spare_copy(facts, found):
         return None
-    counting = [entry for entry in facts.entries if entry in crawled]
-    listings = sorted([*facts.listings, *partner_entries.as_listings(facts, counting)], key=_precedence)
-    chosen = [listing for listing in listings if listing["source"] == listings[0]["source"]]
-    ranked = _Ranked(listings, chosen, crawled)
-    described = _describe(facts, ranked, vocabulary)
-    _add_standing(described, facts, found)
-    _apply_ruling(described, facts.ruling, vocabulary)
-    if facts.page and "private_page" not in described:
-        _add_own_fields(described, facts.page.get("fields") or {}, own_fields)
+    ranked = _rank(facts, found)
+    described, listings = describe(facts, found, vocabulary, own_fields), ranked.listings
     content = _listed_content(described, ranked, vocabulary) if listings else _crawled_content(described, ranked)
     content.keywords += [value for values in described.get("field", {}).values() for value in values]
     if "text_in" in described:
@@ -71,13 +64,33 @@ def merge(
         content.names = [((fact.get("title") or "")[:MAX_TITLE], names.OWN_LINK) for fact in ranked.crawled]
         if (listed_title := (ranked.first("title") or "")[:MAX_TITLE]) != described["title"]:  # Nor by a correction.
             content.names.insert(0, (listed_title, names.OWN_LINK))
-    page = facts.page if "text_in" in described and facts.page in crawled else None
+    page = facts.page if "text_in" in described and facts.page in ranked.crawled else None
     content.headings = names.headings_of(page)
-    content.marks = marks.marks_of(described, page, counting if "text_in" in described else [])
+    content.marks = marks.marks_of(described, page, _entries(facts, found) if "text_in" in described else [])
     if listings:  # Without a language, every choice of one would hide the listing.
         described.setdefault("language", content.language)
     described["prior"] = round(500 * ranking.standing(described, facts.linked_by))
     return {**described, **terms.fields(content)}
+
+
+def describe(facts: Facts, found: Standing, vocabulary: Vocabulary, own_fields: Sequence[str]) -> Description:
+    """The fields that are shown and filtered by."""
+    described = _describe(facts, _rank(facts, found), vocabulary)
+    _add_standing(described, facts, found)
+    _apply_ruling(described, facts.ruling, vocabulary)
+    if facts.page and "private_page" not in described:
+        _add_own_fields(described, facts.page.get("fields") or {}, own_fields)
+    return described
+
+
+def _rank(facts: Facts, found: Standing) -> _Ranked:
+    listings = sorted([*facts.listings, *partner_entries.as_listings(facts, _entries(facts, found))], key=_precedence)
+    chosen = [listing for listing in listings if listing["source"] == listings[0]["source"]]
+    return _Ranked(listings, chosen, list(found.crawled))
+
+
+def _entries(facts: Facts, found: Standing) -> list[EntryRecord]:
+    return [entry for entry in facts.entries if entry in found.crawled]
 
 
 def _is_spare_copy(facts: Facts, found: Standing) -> bool:
@@ -97,6 +110,8 @@ def _add_standing(described: Description, facts: Facts, found: Standing) -> None
         described["collection"] = labels(facts.collections)
     if counted := copies["collections"] if copies else facts.collections:
         described["collections"] = labels(counted)
+    if copies and "period" in copies:
+        described["best_since"], described["best_until"] = copies["period"]
     if any(held):
         described["held"] = list(filter(None, held))
     if found.words:

@@ -15,7 +15,8 @@ from kuhcrawl.search.text import words
 from kuhcrawl.store import Store, index
 
 ANALYSIS = 10  # Count up whenever the same facts give another search document. Every index then rebuilds itself.
-SCOPE_FIELDS = ("analyser", "approved", "held")  # Queries filter by these too, though no searcher chooses them.
+# Queries filter by these too, though no searcher chooses them.
+SCOPE_FIELDS = ("analyser", "approved", "held", "best_since", "best_until")
 
 
 def schema_of(config: Config) -> Schema:
