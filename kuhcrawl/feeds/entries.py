@@ -7,7 +7,7 @@ from datetime import datetime
 
 from kuhcrawl import urls
 from kuhcrawl.clock import now
-from kuhcrawl.extract.feed.entry import Feed
+from kuhcrawl.extract.feed.entry import MAX_TEXT, Feed
 from kuhcrawl.feeds import items, triage
 from kuhcrawl.ingest import pages
 from kuhcrawl.model.feeds import EntryRecord, FeedRecord
@@ -25,6 +25,7 @@ class Saved:
     news: list[datetime] = field(default_factory=list)  # When each entry that is new to this feed was published.
     inserted: int = 0
     updated: int = 0
+    cut: int = 0  # So many of those that were read are longer than the limit.
     pages: list[str] = field(default_factory=list)  # These are to be fetched, as they are not yet stored or edited.
     shared: bool = False  # Another feed carries some of the same entries.
 
@@ -76,6 +77,7 @@ def save(store: Store, feed: FeedRecord, content: Feed) -> Saved:
     held_dates = [dates.get(entry_id) for entry_id in saved.items.values()]
     saved.oldest = min(filter(None, held_dates), default=None)
     saved.updated = len(edited)
+    saved.cut = sum(new["length"] >= MAX_TEXT for new in read.values())
     saved.pages = _pages_to_fetch(store, read.values(), articles, edited)
     return saved
 

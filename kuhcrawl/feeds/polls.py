@@ -142,6 +142,7 @@ def _save_content(store: Store, feed: FeedRecord, content: Feed, visit: Visit, o
     change["private"] = visit.private
     saved = entries.save(store, feed | change, content)
     outcome.counts.update({"feeds/read": 1, "entries/new": saved.inserted, "entries/updated": saved.updated})
+    outcome.counts += Counter(cut=saved.cut)
     outcome.pages += ((url, visit) for url in saved.pages)
     if saved.news or saved.updated:
         outcome.with_news.add(visit.key)

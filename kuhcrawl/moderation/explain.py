@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from kuhcrawl import urls
+from kuhcrawl.extract.feed.entry import MAX_TEXT
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.ingest.holdings import Holdings
 from kuhcrawl.model.catalogue import ListingRecord
@@ -217,6 +218,8 @@ def _content(known: facts.Known) -> Iterator[Finding]:
         yield _finding("feed", state=known["feed"]["state"])
     for entry in known["entries"]:
         yield _finding("entry", state=entry["state"], feeds=", ".join(entry["feeds"]))
+        if entry.get("length", 0) >= MAX_TEXT and not page:
+            yield _finding("cut")
     for listing in known["listings"]:
         yield _finding("listing", source=listing["source"], state=listing["state"])
 

@@ -3,8 +3,12 @@
 import itertools
 from datetime import UTC, datetime
 
+import pytest
+
+from kuhcrawl.moderation.explain import explain
 from kuhcrawl.search.index import indexer
 from kuhcrawl.search.suggest import suggest
+from tests.feeds.samples import item, poll, rss
 from tests.search.conftest import name_of
 
 
@@ -71,6 +75,15 @@ def test_no_word_of_a_long_text_is_left_out(engine):
     words = ["".join(letters) + "x" for letters in itertools.product("bcdfgklmpq", repeat=4)]
     engine.page("long", "Buch", " ".join([*words, *words, "Zwergwachtel"]))
     assert engine.names("Zwergwachtel") == engine.names(words[-1]) == ["long"]
+
+
+@pytest.mark.only_meilisearch
+def test_the_summary_and_explain_say_that_a_post_was_cut(store):
+    outcome = poll(store, "http://blog.example/feed", rss(item("/long", "Long", "word " * 30_000), item("/short")))
+    assert outcome.counts["cut"] == 1
+    codes = {path: [found.code for found in explain(store, f"blog.example/{path}")] for path in ("long", "short")}
+    assert "cut" in codes["long"]
+    assert "cut" not in codes["short"]
 
 
 def test_a_language_or_the_order_alone_lists_pages(engine):
