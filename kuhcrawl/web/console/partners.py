@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 
 from kuhcrawl.catalogue import log_entries, review, sources, workbook
 from kuhcrawl.errors import EditorError
+from kuhcrawl.model import Document
 from kuhcrawl.model.moderation import Change
 from kuhcrawl.search.query import Query, search
 from kuhcrawl.store import listings, topics
@@ -56,7 +57,7 @@ def terms(editor: LoggedIn) -> Response:
     """A secret that is left empty stays as it is, since the form never shows it."""
     before = sources.require(editor.store, editor.field("name"))
     edited = editor.edited(before)
-    terms = {
+    terms: Document = {
         "sites": edited.field("sites").replace(",", " ").split(),
         "url": edited.field("url"),
         "max_value": edited.number("max_value", 0, 100) if edited.field("max_value") else 100,

@@ -1,12 +1,13 @@
 """A form saves only what was changed, refuses a conflict, and keeps the typing."""
 
+import pytest
 from starlette.datastructures import FormData
 
 from kuhcrawl.catalogue import review, sources
 from kuhcrawl.moderation import coverages, results, sites, subscriptions
 from kuhcrawl.web.console import forms
 from tests.catalogue.samples import table
-from tests.web.conftest import MARKUP, add_pages
+from tests.web.conftest import MARKUP, add_pages, examine
 from tests.web.console.conftest import PASSWORD, values_of
 
 RESULT = "/admin/results/show?url=earth.example/volcano"
@@ -97,3 +98,39 @@ def test_a_form_keeps_its_text_when_the_login_has_expired(log_in, store):
     assert "Pinned" in editor.open(editor.last, "/results/pin")()
     elsewhere = {"Referer": "http://other.example/admin"}
     assert editor.post("/admin/login/keep", data=typed, headers=elsewhere).status_code == 403
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ui", ["en", "de"])
+def test_a_conflict_after_an_expired_login_in_a_browser(log_in, store, tab, ui):
+    def press(form):
+        with tab.expect_navigation():
+            tab.locator(f"form[action^='/admin/{form}'] button").click()
+
+    def enter():
+        tab.locator("[name=name]").fill("editor")
+        tab.locator("[name=password]").fill(PASSWORD)
+        press("login")
+
+    add_pages(store, {"http://earth.example/volcano": "<title>Volcano</title><p>It throws out lava.</p>"})
+    editor = log_in(child_safe=True)
+    editor.submit(RESULT, "/results/pin", queries="lava, magma", notice="Keep your distance.")
+    tab.goto(f"{editor.base}{RESULT}&ui={ui}")
+    enter()
+    editor.submit(RESULT, "/results/edit", title="Etna", age="9")
+    store.private.sessions.delete_many({})
+    tab.locator("[name=title]").fill("Vesuv")
+    press("results/edit")
+    examine(tab, f"console-expired-{ui}")
+    enter()
+    assert [tab.locator(f"[name={name}]").input_value() for name in ("title", "age")] == ["Vesuv", "9"]
+    assert "Etna" in tab.locator(".trouble").text_content()
+    examine(tab, f"console-conflict-{ui}")
+    press("results/edit")
+    assert results.target(store, "earth.example/volcano")["edits"] == {"title": "Vesuv", "age": 9}
+
+    tab.set_viewport_size({"width": 360, "height": 700})
+    assert tab.locator(".menu").bounding_box()["height"] < 130
+    sites.block(store, "earth.example")
+    tab.goto(f"{editor.base}/admin/explain?url=earth.example/volcano/&ui={ui}")
+    examine(tab, f"console-remedy-{ui}")
