@@ -16,6 +16,7 @@ NAMES = (
     "index",
     "engines",
     "crawl",
+    "cores",
     "rendering",
     "month",
     "feeds",

@@ -37,6 +37,7 @@ def scratch_home():
             if name.startswith("KUHCRAWL_") and name != "KUHCRAWL_CORPUS":
                 del os.environ[name]
         os.environ.update(KUHCRAWL_HOME=home, KUHCRAWL_DELAY="0", KUHCRAWL_HOSTS_FILE=f"{home}/hosts")
+        os.environ["KUHCRAWL_MAX_WORKERS"] = "1"  # As each peer has. The benchmark `cores` measures more.
         Path(home, "hosts").write_text("127.255.255.254 *\n")  # No name is ever looked up in DNS.
         try:
             yield Path(home)

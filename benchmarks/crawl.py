@@ -1,8 +1,8 @@
 """Pages per CPU-second beside the peers, a worker's memory, and the rate under politeness.
 
-kuhcrawl runs with all its defaults, and with an indexer beside it as under `up`. CPU includes start, exit and child
-processes. The sites answer with gzip and a robots.txt, and there is no delay. The manual gives the median of three runs
-of `speed deep`, with 3,000 pages of the closed web and 619 of the deep sites.
+kuhcrawl runs one worker with all its defaults, and an indexer beside it as under `up`. CPU includes start, exit and
+child processes. The sites answer with gzip and a robots.txt, and there is no delay. The manual gives the median of
+three runs of `speed deep`, with 3,000 pages of the closed web and 619 of the deep sites.
 
 `memory` measures a worker's growth over 20,000 pages, and `politeness` the rate with 2,000 slow servers and a delay of
 1 s.

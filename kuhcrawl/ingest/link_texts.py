@@ -61,13 +61,18 @@ class LinkTexts:
         for visit in visits:
             if visit.page and visit.state == "live" and not visit.page.nofollow:
                 self._read(visit, visit.page.link_texts, added_by_url, _counts_to_store(workers))
-        if len(self._news) > MAX_GATHERED:
-            self.flush()
+        # What is known of these pages is stored now, or each would be indexed once more for it.
+        self._write(list(self._news) if len(self._news) > MAX_GATHERED else [visit.key for visit in visits])
 
     def flush(self) -> None:
         """Store what has been gathered."""
-        links.add_texts(self._store, self._news)
-        self._news.clear()
+        self._write(list(self._news))
+
+    def _write(self, keys: list[str]) -> None:
+        news = {key: self._news[key] for key in keys if key in self._news}
+        links.add_texts(self._store, news)
+        for key in news:
+            del self._news[key]
 
     def _forget(self) -> None:
         """The menus are kept, unless they alone take half of the room."""

@@ -10,7 +10,7 @@ from tests.crawl.sites import page
 
 
 @pytest.mark.parametrize(("workers", "inlinks"), [(1, 4), (2, 16)])
-def test_a_menus_link_is_written_once_for_many_batches(store, run_on, monkeypatch, workers, inlinks):
+def test_a_menus_link_is_written_once_when_its_page_is_stored(store, run_on, monkeypatch, workers, inlinks):
     monkeypatch.setattr(link_texts, "MAX_REMEMBERED", 4)  # Forgetting the other links must spare the menu.
     run, storage = run_on(0), PageStorage(store, Rulebook(store, HostsFile("")))
     run.record["workers"] = workers
@@ -24,5 +24,5 @@ def test_a_menus_link_is_written_once_for_many_batches(store, run_on, monkeypatc
         return store.db.links.find_one({"_id": "zoo.example/goats"}, {"_id": 0, "texts": 1, "inlinks": 1})
 
     assert stored() == {"texts": ["Goats"]}
-    storage.flush()
+    storage.write([run.visit("http://zoo.example/goats", page("goats"))], run.record, Counter())
     assert stored() == {"texts": ["Goats", "Our goats"], "inlinks": inlinks}
