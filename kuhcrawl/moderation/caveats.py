@@ -15,7 +15,7 @@ from kuhcrawl.moderation.wording import CAVEATS
 from kuhcrawl.search import children
 from kuhcrawl.search.audience import Audience
 from kuhcrawl.search.standing import Standing, standing
-from kuhcrawl.store import Store, facts, results, spam
+from kuhcrawl.store import Store, facts, pages, results, spam
 from kuhcrawl.store import sites as stored_sites
 
 _BATCH = 500
@@ -31,6 +31,7 @@ _SPIDERS = {
 }
 # Whoever does one of these to a page expects to find it.
 _SHOWING = ("result_unhidden", "result_edited", "result_raised", "child_allowed", "spam_cleared")
+_REMOVING = ("result_hidden", "child_held")
 _TAKING_BACK = ("result_unhidden", "result_still_hidden", "result_normal", "child_forgotten", "spam_forgotten")
 
 
@@ -61,6 +62,8 @@ def _of_rule(store: Store, change: Change, rule: ResultRule, **_: object) -> Ite
             yield Caveat("nothing_stored")
     elif rule["reach"] == "page" and change.action in _SHOWING:
         yield from _still_out(store, keys[0])
+    elif rule["reach"] == "page" and change.action in _REMOVING and _has_shown_copy(store, keys[0]):
+        yield Caveat("twin")
     elif change.action in _UNREACHED:
         yield from _unreached(store, change, keys)
 
@@ -92,6 +95,12 @@ def _of_switch(store: Store, change: Change, names: list[str], rule: sites.Switc
             yield Caveat("unapproved", unapproved)
     if change.action == "site_blocked" and len(names) == 1 and not _has_content(store, urls.Scope(names[0]).site):
         yield Caveat("nothing_stored")
+
+
+def _has_shown_copy(store: Store, key: str) -> bool:
+    copies = [page["_id"] for page in pages.group(store, key, ["_id"]) if page["_id"] != key]
+    audience = Audience.of(store.config, signed_in=True)
+    return any(found.is_shown_to(audience) for _, _, found in _standings(store, copies))
 
 
 def _has_content(store: Store, site: str) -> bool:

@@ -148,6 +148,7 @@ CAVEATS = {
     "unchecked_link": (
         "This page was never fetched, so nobody has checked its address. Open the link once to see that it works."
     ),
+    "twin": "Another page has the same text, and is shown in its place. Check the search for it.",
     "exceptions": "These parts keep what was decided for them: %(names)s.",
     "blocked": "Still blocked, and so neither fetched nor shown: %(names)s.",
     "unapproved": "Not approved, and so still not shown: %(names)s.",

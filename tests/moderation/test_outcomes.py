@@ -60,6 +60,7 @@ def test_a_page_gets_its_place_back_from_its_twin(store, command, undo):
     assert save(store, web) == ["spam", "live"]
     undo()
     assert [stored(store, url)["state"] for url in web] == ["live", "duplicate"]
+    assert "is shown in its place" in command("result", "hide", "first.example/story")
 
     sources.agree(store, "Zoo", new=True)
     review.receive(store, "Zoo", b"TITEL;URL;BESCHREIBUNG\nIgel;http://first.example/igel;Er sticht.\n", "a.csv")

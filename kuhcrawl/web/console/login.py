@@ -45,6 +45,7 @@ OwnForm = Annotated[FormData, Depends(_own_form)]
 
 
 @router.get("/login")
+@router.get("/login/keep")
 def login_form(request: Request, store: TheStore, user: TheCaller) -> Response:
     is_reader = user.session and not user.is_editor
     return _form(request, nobody=not users.has_editor(store), refusal="reader" if is_reader else None)

@@ -130,7 +130,8 @@ def test_a_conflict_after_an_expired_login_in_a_browser(log_in, store, tab, ui):
     assert results.target(store, "earth.example/volcano")["edits"] == {"title": "Vesuv", "age": 9}
 
     tab.set_viewport_size({"width": 360, "height": 700})
-    assert tab.locator(".menu").bounding_box()["height"] < 130
-    sites.block(store, "earth.example")
+    assert tab.locator(".menu").bounding_box()["height"] < 100
+    editor.log_in()
+    editor.submit("/admin/sites?site=earth.example", "/sites/block")
     tab.goto(f"{editor.base}/admin/explain?url=earth.example/volcano/&ui={ui}")
     examine(tab, f"console-remedy-{ui}")
