@@ -14,7 +14,7 @@ from kuhcrawl.errors import Unreachable
 from kuhcrawl.model.moderation import Session
 from kuhcrawl.moderation import logins, tokens
 from kuhcrawl.store import Store, reaching_mongo
-from kuhcrawl.web.guard import COOKIE, MAX_FORM_BYTES, is_for_programs
+from kuhcrawl.web.guard import COOKIE, MAX_KEPT_BYTES, is_for_programs
 from kuhcrawl.web.rendering import base_url, link
 
 # These are the same for everyone. A WebSub hub proves itself with the secret address of its subscription.
@@ -77,7 +77,7 @@ def to_login(request: Request) -> HTTPException:
     back: str | None = f"{request.url.path}?{request.url.query}".rstrip("?")
     if request.method != "GET":
         back = form_page(request)
-        if back and int(request.headers.get("content-length", 0)) <= MAX_FORM_BYTES:
+        if back and int(request.headers.get("content-length", 0)) <= MAX_KEPT_BYTES:
             # After a 307 the browser sends the form once more, to the route that keeps its text.
             return HTTPException(307, headers={"Location": link(request, "/admin/login/keep", next=back)})
     elif request.url.path == "/admin":

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 COOKIE = "kuhcrawl_session"
 MAX_FORM_BYTES = 64 * 1024
+MAX_KEPT_BYTES = 4 * MAX_FORM_BYTES  # Of an editor's form that was not saved. It has each stored value twice.
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"

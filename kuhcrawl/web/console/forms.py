@@ -11,7 +11,7 @@ from starlette.datastructures import FormData
 
 from kuhcrawl.errors import EditorError
 from kuhcrawl.terminal import plain
-from kuhcrawl.web.guard import MAX_FORM_BYTES
+from kuhcrawl.web.guard import MAX_KEPT_BYTES
 
 SHOWN = "was_"
 _SECRET = ("csrf", "code", "password")
@@ -64,7 +64,7 @@ def check_shown(form: FormData, stored: Mapping[str, object]) -> None:
 
 def typing(form: FormData) -> dict[str, str]:
     """What is kept of a form that was not saved."""
-    return {name: text(form, name)[:MAX_FORM_BYTES] for name in form if name.isidentifier() and name not in _SECRET}
+    return {name: text(form, name)[:MAX_KEPT_BYTES] for name in form if name.isidentifier() and name not in _SECRET}
 
 
 class StoredField(NamedTuple):

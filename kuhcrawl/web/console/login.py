@@ -16,7 +16,7 @@ from kuhcrawl.store import Store, audit, users
 from kuhcrawl.web.access import TheCaller, csrf_token, form_page
 from kuhcrawl.web.console.editor import check_csrf, translated
 from kuhcrawl.web.console.forms import Refill, text, typing
-from kuhcrawl.web.guard import COOKIE, MAX_FORM_BYTES, client, read_form
+from kuhcrawl.web.guard import COOKIE, MAX_KEPT_BYTES, client, read_form
 from kuhcrawl.web.rendering import TheStore, base_url, link, render
 
 router = APIRouter()
@@ -26,7 +26,7 @@ _MAX_PER_CLIENT, _MAX_PER_NAME = 5, 50
 
 
 async def _own_form(request: Request) -> FormData:
-    form = await read_form(request, 10 * MAX_FORM_BYTES)  # It may carry another form's text, which is escaped twice.
+    form = await read_form(request, 3 * MAX_KEPT_BYTES)  # It may carry another form's text, which is escaped twice.
     check_csrf(request, form)
     return form
 
@@ -35,7 +35,7 @@ async def _unsaved_text(request: Request) -> str:
     """Its token is that of a session which has ended, so only its origin shows that it is the editor's own."""
     if not form_page(request):
         raise HTTPException(403)
-    form = await read_form(request)
+    form = await read_form(request, MAX_KEPT_BYTES)
     kept = urlencode(typing(form))
     await form.close()
     return kept
