@@ -39,8 +39,11 @@ def mcp_command() -> None:
       {"mcpServers": {"kuhcrawl": {"command": "kuhcrawl", "args": ["mcp"]}}}
     """
     from kuhcrawl.reading.mcp_server import Assistant, create_server
-    from kuhcrawl.search.index import indexer
+    from kuhcrawl.search.index import indexer, vectors
+    from kuhcrawl.search.models import loading
 
     store = connect()
     indexer.prepare(store)
-    create_server(store.config.site_name, lambda request: Assistant(store, signed_in=True)).run("stdio")
+    loading.start_loading(store.config)
+    with vectors.Maker(store):
+        create_server(store.config.site_name, lambda request: Assistant(store, signed_in=True)).run("stdio")

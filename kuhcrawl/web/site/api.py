@@ -46,6 +46,7 @@ class Parameters(_Filters):  # type: ignore[misc]
     sort: str | None = Field(None, description="relevance (the default) or date.")
     spellcheck: bool = Field(True, description="0 searches for the words as they were typed.")
     exact: bool = Field(False, description="1 gives only full matches of the words as they were typed.")
+    like: str | None = Field(None, description="The URL of a result. It finds the pages that are like it in meaning.")
 
     @model_validator(mode="before")
     @classmethod
