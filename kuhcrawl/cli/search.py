@@ -74,6 +74,11 @@ def search_command(words: tuple[str, ...], own: tuple[str, ...], as_json: bool, 
         show(to_json(answer))
     else:
         _show_answer(answer, " ".join(words))
+    if not answer["total"]:
+        from kuhcrawl.moderation import sites
+
+        if reason := sites.why_nothing_is_shown(store):
+            say(reason)
 
 
 def _show_answer(answer: Answer, typed: str) -> None:

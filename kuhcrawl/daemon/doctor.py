@@ -6,7 +6,7 @@ import re
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -17,6 +17,7 @@ from kuhcrawl.daemon import nodes, timetable
 from kuhcrawl.errors import KuhcrawlError, Unreachable
 from kuhcrawl.frontier import health as redis_health
 from kuhcrawl.frontier.neighbours import neighbours_of
+from kuhcrawl.moderation import helpline, sites
 from kuhcrawl.search.engines.connection import engine_name, engine_of, live_index
 from kuhcrawl.search.index import indexer, vectors
 from kuhcrawl.search.index.schema import schema_of
@@ -33,6 +34,7 @@ HIGH_LAG = 10_000
 _NOT_SETTINGS = ("KUHCRAWL_CORPUS",)  # The tests read it.
 _UNUSED_WITH_OPENSEARCH = ("meili_url", "meili_key")
 _UNUSED_WITH_MEILISEARCH = ("opensearch_ca_file", "opensearch_shards", "opensearch_replicas")
+_NO_HELPLINE = 'A child in distress is told of no helpline. Name one: kuhcrawl children helpline "NAME, NUMBER"'
 State = Literal["ok", "warning", "failed"]
 Verdict = tuple[State, str]
 
@@ -69,7 +71,12 @@ def examine() -> Iterator[Diagnosis]:
         for name in pings(settings):
             yield from _run(name, partial(_server, store, name))
         with suppress(Unreachable), reaching_mongo():  # The check of MongoDB has reported that.
-            yield Diagnosis("safety", "ok", _safety(safety.tightened(store.db, settings)))
+            in_force = replace(store, config=safety.tightened(store.db, settings))
+            yield Diagnosis("safety", "ok", _safety(in_force.config))
+            if reason := sites.why_nothing_is_shown(in_force):
+                yield Diagnosis("approval", "warning", reason)
+            if helpline.is_missing(in_force):
+                yield Diagnosis("helpline", "warning", _NO_HELPLINE)
 
 
 def _run(name: str, check: Callable[[], Iterator[Verdict]]) -> Iterator[Diagnosis]:

@@ -187,6 +187,7 @@ class Answer(TypedDict):
     answer: Quotation | None
     by_words_alone: bool  # A model was to find or to reorder these results, but it was missing or busy.
     notices: list[str]  # What editors say to those who ask this. It belongs above the results.
+    distress: bool  # The search is that of a child who needs help, and the first notice says where it is.
     barred: bool  # A children's engine does not search for these words, and shows only what is pinned to them.
     related: list[str]
     facets: Facets

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kuhcrawl import urls
 from kuhcrawl.model.pictures import PictureRecord
 from kuhcrawl.model.search import Answer, Hit, SearchDocument
-from kuhcrawl.search import barred, editorial, pictures, request
+from kuhcrawl.search import barred, distress, editorial, pictures, request
 from kuhcrawl.search.audience import Audience
 from kuhcrawl.search.conditions import Condition
 from kuhcrawl.search.engines.connection import engine_of, live_index
@@ -38,6 +38,11 @@ def search(store: Store, query: Query) -> Answer:
     is_browsing = bool(filters or query.sort == "date") and (bool(wording.unwanted) or not query.q.strip())
 
     with reaching_mongo():
+        # A child in distress is not corrected, and is offered no answer or further topic beside the notice.
+        help_notice = distress.notice(store, query.q)
+        if help_notice:
+            query = replace(query, spellcheck=False)
+
         sites = wording.site_conditions()
         searcher = Searcher.public(store, query.signed_in, [*filters, *sites]).narrowed(sites)
         if query.preview:
@@ -69,7 +74,7 @@ def search(store: Store, query: Query) -> Answer:
 
         # Offer ways to go on.
         facets.drop_collections_outside(store, results.facets, [query.site] if query.site else wording.sites)
-        further = related.related(results, page, hits, query, spelt.words)
+        further = [] if help_notice else related.related(results, page, hits, query, spelt.words)
         language = results.hits[0].document["analyser"] if results.hits else words.OTHER
         offered = barred.allowed(store, [*further, *filter(None, [spelt.did_you_mean])], language)
 
@@ -77,9 +82,10 @@ def search(store: Store, query: Query) -> Answer:
         "total": results.total,
         "total_is_exact": results.total_is_exact,
         "hits": hits,
-        "answer": None if pins else reranked.answer,  # Nothing may stand above the editors' choice.
+        "answer": None if pins or help_notice else reranked.answer,  # Nothing may stand above the editors' choice.
         "by_words_alone": lacks_meaning or reranked.by_words_alone,
-        "notices": editorial.notices(pins),
+        "notices": [*filter(None, [help_notice]), *editorial.notices(pins)],
+        "distress": bool(help_notice),
         "barred": is_barred,
         "related": [topic for topic in further if topic in offered][: related.MAX_RELATED],
         "facets": facets.shown(results.facets, query, results.total, store.config),

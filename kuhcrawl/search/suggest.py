@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from kuhcrawl.model.search import SearchDocument
-from kuhcrawl.search import request
+from kuhcrawl.search import distress, request
 from kuhcrawl.search.barred import barred, is_allowed
 from kuhcrawl.search.conditions import Has
 from kuhcrawl.search.plan import Selection, Spelt
@@ -48,6 +48,8 @@ def suggest(
     plain = tuple(map(words.plain, typed))
     query = Selection(spelt=Spelt(plain, ("typed",), "begun"), limit=MAX_SUGGESTIONS + 4, retrieve=_RETRIEVED)
     with reaching_mongo():
+        if distress.notice(store, prefix):  # Nothing is to lead a child away from that search.
+            return []
         filters = list(chain(*chosen.values()))
         searcher = Searcher.public(store, signed_in, filters).narrowed(filters)
         best, newest = searcher.select([query, replace(query, sort=("arrived",), limit=MAX_FRESH + 1)])

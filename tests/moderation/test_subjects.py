@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.children import records
+from kuhcrawl.daemon.doctor import examine
 from kuhcrawl.errors import EditorError
 from kuhcrawl.ingest import pages, steps
 from kuhcrawl.moderation.explain import explain
@@ -97,3 +98,14 @@ def test_the_starter_list_knows_sellers_and_spares_a_childrens_encyclopedia(corp
     articles = records(corpus / "search/klexikon.jsonl")
     held = [each["title"] for each in articles if listed.objections(f"{each['title']} {each['text']}", "de")]
     assert len(held) < len(articles) * 0.005, held
+
+
+def test_search_and_doctor_say_what_a_new_childrens_engine_lacks(store, command, monkeypatch):
+    add_pages(store, {"http://zoo.example/": html(*ZOO), "http://zoo.example/dice": html("Penguins", CASINO)})
+    monkeypatch.setenv("KUHCRAWL_CHILD_SAFE", "1")
+    assert "1 result." in command("search", "penguins")
+    monkeypatch.setenv("KUHCRAWL_ADMISSION", "approved")
+    assert "nothing is approved" in command("search", "penguins")
+    assert {"approval", "helpline"} <= {each.check for each in examine() if each.state == "warning"}
+    command("site", "approve", "zoo.example")
+    assert "nothing is approved" not in command("search", "volcano")
