@@ -11,6 +11,7 @@ NAMES = (
     "documents",
     "markdown",
     "relevance",
+    "meaning",
     "children",
     "query_cost",
     "index",

@@ -22,7 +22,7 @@ import numpy
 import Stemmer
 
 from benchmarks.common import scratch_store, table
-from benchmarks.finding import prose, reranking
+from benchmarks.finding import models, prose
 from benchmarks.servers.opensearch_nodes import OpenSearchNodes
 from benchmarks.webs import manual
 from kuhcrawl.search.index import indexer
@@ -118,6 +118,7 @@ def xquad_and_klexikon():
     for name, file, measure in (
         ("a child's titles, first", "child_titles.tsv", first),
         ("a child's questions, in the first three", "child_questions.tsv", first_three),
+        ("further ones, in the first three", "child_questions_2.tsv", first_three),
     ):
         lines = (Path(__file__).parent / "finding" / file).read_text("utf-8").splitlines()
         rows = [line.split("\t") for line in lines[1:]]
@@ -163,7 +164,7 @@ def measure(documents, sets, quick, with_stock=False, with_model=True):
             header = [f"{len(documents):,} documents", "queries", "by words", "without lang", "BM25", "Meilisearch"]
             table(header[: 5 + with_stock], [row(judged) for judged in sets])
         if with_model:
-            reranking.measure(store, sets, bm25, quick)
+            models.measure(store, sets, bm25, quick)
 
 
 def measure_manual(package, quick):
@@ -174,14 +175,17 @@ def measure_manual(package, quick):
         manual.crawl(store, folder)
         pages = list(store.db.pages.find({"state": "live"}))
         bm25, rows = BM25(pages, "en"), []
+        meaning = models.with_meaning(store)
         for kind, defined in (("whole names", names), ("short names", manual.short_names(names))):
             cases = random.Random(0).sample(sorted(defined.items()), min(len(defined), 200 if quick else 1000))
             with prose.api() as api:
                 firsts = [next(iter(api("search", q=name)["hits"]), None) for name, _ in cases]
             paths = [(map(manual.path_of, bm25.search(name)), manual.path_of(url)) for name, url in cases]
             peer = sum(first(list(found), [right]) for found, right in paths) / len(cases)
-            rows.append((kind, len(cases), *manual.shares(cases, firsts), peer))
-        table([f"{len(pages):,} pages of {package}", "queries", "its page first", "with its anchor", "BM25"], rows)
+            fused = [next(iter(search(meaning, Query(name))["hits"]), None) for name, _ in cases]
+            rows.append((kind, len(cases), *manual.shares(cases, firsts), *manual.shares(cases, fused), peer))
+        shares = ["its page first", "with its anchor", "first with meaning", "with its anchor"]
+        table([f"{len(pages):,} pages of {package}", "queries", *shares, "BM25"], rows)
 
 
 def compare_engines(quick):

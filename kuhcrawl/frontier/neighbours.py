@@ -39,12 +39,12 @@ class Neighbours:
         self._set = f"{self._connection.prefix}vectors"
         self._filling = f"{self._set}:filling"
 
-    def nearest(self, vector: bytes, count: int, *, exact: bool = False) -> Nearest:
+    def nearest(self, vector: bytes, count: int) -> Nearest:
         """The documents of the `count` nearest vectors."""
         with self._pipeline() as pipeline:
             pipeline.get(self._filling)
             pipeline.execute_command("VCARD", self._set)
-            options = ("WITHSCORES", "COUNT", count, *(["TRUTH"] if exact else ["EF", max(EFFORT, count)]))
+            options = ("WITHSCORES", "COUNT", count, "EF", max(EFFORT, count))
             pipeline.execute_command("VSIM", self._set, "FP32", vector, *options)
             filling, size, found = pipeline.execute()
         cosines: dict[str, float] = {}

@@ -228,7 +228,7 @@ class Worker:
                 return
             self._end_run(reason)
             self._save()
-            self._indexer.finish()
+            self._indexer.finish(with_vectors=reason != "shutdown")  # Ctrl+C does not wait for those.
 
     def _end_run(self, reason: str) -> None:
         """The queue of a plain spider is its own, so its run ends when it does."""
