@@ -100,7 +100,7 @@ def ask(request: Request, store: Store, asked: Parameters, *, reports_clicks: bo
         went_wrong=("relaxed" if answer["total"] else "empty") if has_gone_wrong else None,
         filters={name: value for name, value in filters.items() if value is not None},
     )
-    queries.count_search(store, None if is_personal(asked.q) else asked.q, outcome)
+    queries.count_search(store, None if answer["distress"] or is_personal(asked.q) else asked.q, outcome)
     return answer
 
 
