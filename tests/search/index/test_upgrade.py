@@ -66,6 +66,10 @@ def test_a_newer_meilisearch_may_not_stop_ranking_before_our_time_out(has_cutoff
             settings.update(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
             self.do_GET()
 
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.do_GET()
+
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         Meilisearch(f"http://127.0.0.1:{server.server_port}", "key").create("a", RELEASED, "stamp")

@@ -93,14 +93,20 @@ class Meilisearch:
 
     def create(self, index: str, schema: Schema, stamp: str) -> None:
         """The stamp is kept as the only stop word, so it moves with a swap and is lost with the index."""
+        sortable = [*schema.sortable, "brevity", "title_brevity"]
         settings: dict[str, object] = {
             **SETTINGS,
             "searchableAttributes": schema.searchable,
             "filterableAttributes": [*schema.filterable, "terms"],
-            "sortableAttributes": [*schema.sortable, "brevity", "title_brevity"],
+            "sortableAttributes": sortable,
             "stopWords": [stamp],
         }
         self.wait(self.index(index).update_settings(settings))
+        # Meilisearch files its rows in the order in which it first met their fields, and fills a page of its disk only
+        # at the very end. A passing document lets it meet `terms` last, which saves a fifth of the disk.
+        passing = dict.fromkeys([*schema.filterable, *sortable, "terms"]) | {"id": "passing"}
+        self.write(index, [orjson.dumps(passing)])
+        self.write(index, [], ["passing"])()
         if "searchCutoffMs" in self.http.get(f"indexes/{index}/settings"):
             # From 1.8 on it would stop ranking after 1.5 s, and not say so. This way our time-out comes first.
             self.wait(self.index(index).update_settings({"searchCutoffMs": 2 * SEARCH_SECONDS * 1000}))
