@@ -10,7 +10,7 @@ from tests.waiting import until
 from tests.web.conftest import chromium, examine, serving, tab  # noqa: F401
 
 PAGES = {
-    "digestion": "Food passes through the gut. Muscles squeeze gas and liquid along the intestines, which makes noises.",
+    "digestion": "Food passes through the gut. Muscles squeeze gas and liquid along the intestines, making noises.",
     "volcanoes": "Molten rock rises from deep inside the earth, and erupts as lava and ash.",
     "earthquakes": "The plates of the earth's crust grind against each other, and the ground shakes.",
     "football": "Two teams of eleven players try to score goals.",

@@ -76,6 +76,26 @@ def test_the_model_reorders_and_answers_within_what_editors_and_pages_allow(engi
     assert model.names(QUESTION) == ["shop", "herds"]
 
 
+@pytest.mark.slow
+@pytest.mark.only_meilisearch
+@pytest.mark.timeout(900)
+def test_an_answer_is_to_what_was_asked_and_may_come_from_the_page_of_a_listing(engine):
+    RERANKER.load(Config())
+    model = engine.configured(rerank=True)
+    engine.page("giraffe", "Giraffe", "Giraffen leben in Afrika. Eine Giraffe wird bis zu sechs Meter hoch.")
+    assert model.search("Wie alt wird eine Giraffe?")["answer"] is None
+    assert "sechs Meter" in model.search("Wie hoch wird eine Giraffe?")["answer"]["text"]
+
+    text = "Igel leben in Hecken. Igel fressen Käfer, Würmer und Schnecken. Im Winter schlafen sie."
+    engine.listing("igel", "Igel", "Alles über das stachelige Tier.")
+    for hindrance in ({"private": True}, {"restrictions": {"max_snippet": 0}}):
+        engine.page("igel", "Igel", text, **hindrance)
+        found = model.search("was fressen igel")
+        assert (found["total"], found["answer"]) == (1, None)
+    engine.page("igel", "Igel", text)
+    assert "Käfer" in model.search("was fressen igel")["answer"]["text"]
+
+
 def test_a_passage_is_the_whole_sentences_that_matched():
     filler = "Nothing of note happens here. " * 60
     wanted = ["Dr. J. Smith counted 3.5 million bees on the 12. May.[4]", "The hives stood in rows."]
