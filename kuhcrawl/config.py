@@ -115,6 +115,7 @@ class Config:
     public_url: str = setting("", "the site's address from outside; switches WebSub on", _ADDRESS)
     trusted_proxies: tuple[str, ...] = setting((), "addresses whose `X-Forwarded-For` counts")
     rate_limit: int = setting(6000, "web requests a minute per client")
+    web_processes: int = setting(0, "the processes that search; 0 adds them under load, up to one a core", most=256)
     site_name: str = setting("kuhcrawl", "the name on every page")
     logo: str = setting("", "an image file, in place of the cow")
     colour: str = setting("#1f6f54", "of the header and the buttons", _COLOUR)

@@ -71,12 +71,12 @@ def test_what_counts_or_writes_in_one_process_keeps_a_crawl_to_one(given, alone)
 def test_no_helper_starts_for_a_worker_that_waits_or_has_little_to_do(store, monkeypatch):
     run, started = runs.start(store, "drill"), []
     monkeypatch.setattr(helpers.Helpers, "start", lambda _, run: started.append(run))
-    monkeypatch.setattr(helpers, "_cores", lambda: 2)
+    monkeypatch.setattr(helpers, "usable_cores", lambda: 2)
     monkeypatch.setattr(helpers, "WORKER_BYTES", 1)
     team = helpers.Helpers(store, project_settings(**{helpers.COMMAND: ["drill"]}))
 
     for cores, has_work, expected in [(0.1, True, []), (1.0, False, []), (1.0, True, [run["_id"]])]:
-        monkeypatch.setattr(helpers, "_cores_used", lambda _, cores=cores: cores)
+        monkeypatch.setattr(helpers, "cores_used", lambda _, cores=cores: cores)
         team.adjust(run, lambda _, has_work=has_work: has_work)
         assert started == expected
 

@@ -20,6 +20,7 @@ from scrapy.settings import BaseSettings
 from kuhcrawl import config
 from kuhcrawl.errors import KuhcrawlError
 from kuhcrawl.model.runs import RunRecord
+from kuhcrawl.services.cores import cores_used, usable_cores
 from kuhcrawl.store import Store, runs
 from kuhcrawl.terminal import say
 
@@ -42,7 +43,7 @@ class Helpers:
 
     def __init__(self, store: Store, settings: BaseSettings) -> None:
         self._store, self._command = store, settings.getlist(COMMAND)
-        self.most_workers = (store.config.max_workers or _cores()) if self._command else 1
+        self.most_workers = (store.config.max_workers or usable_cores()) if self._command else 1
         self._processes: list[psutil.Popen] = []
         self._myself = psutil.Process()
         self._needed_at = self._not_before = 0.0
@@ -64,7 +65,7 @@ class Helpers:
         with self._lock:
             self._drop_ended()
             workers, moment = self.workers, time.monotonic()
-            cores = sum(map(_cores_used, [self._myself, *self._processes]))
+            cores = sum(map(cores_used, [self._myself, *self._processes]))
             if cores > SPARE_CORES * (workers - 1):
                 self._needed_at = moment
             # Where cores are short, each worker gets less of one, so that no further one is started.
@@ -143,17 +144,6 @@ def await_dismissal(dismissed: threading.Event) -> None:
     dismissed.set()
     time.sleep(GRACE_SECONDS)
     os._exit(1)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def _cores_used(process: psutil.Process) -> float:
-    """Since the last call for this process. The first one gives 0."""
-    with suppress(psutil.NoSuchProcess):
-        return float(process.cpu_percent()) / 100
-    return 0
 
 
 def _dismiss(process: psutil.Popen) -> None:
