@@ -1,16 +1,17 @@
 """A crawl starts further workers by itself, and they change nothing but its speed."""
 
 import signal
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from scrapy.settings import Settings
 
+from kuhcrawl.config import Config
 from kuhcrawl.crawl.run import helpers
 from kuhcrawl.crawl.scrapy_settings import needs_one_process
 from kuhcrawl.frontier.connection import Connection
 from kuhcrawl.services.processes import is_alive
-from kuhcrawl.store import runs
 from spiders.warc import BYTES_EACH
 from tests.archives import record, response
 from tests.conftest import crawl_command
@@ -68,17 +69,35 @@ def test_what_counts_or_writes_in_one_process_keeps_a_crawl_to_one(given, alone)
     assert needs_one_process(project_settings(**given)) == alone
 
 
-def test_no_helper_starts_for_a_worker_that_waits_or_has_little_to_do(store, monkeypatch):
-    run, started = runs.start(store, "drill"), []
+@pytest.mark.parametrize(
+    ("cores_used", "idle_cores", "has_work", "starts"),
+    [(1.0, 1.0, True, True), (0.1, 1.0, True, False), (1.0, 0.0, True, False), (1.0, 1.0, False, False)],
+)
+def test_a_helper_starts_only_for_a_busy_worker_with_much_to_do(monkeypatch, cores_used, idle_cores, has_work, starts):
+    started = []
     monkeypatch.setattr(helpers.Helpers, "start", lambda _, run: started.append(run))
-    monkeypatch.setattr(helpers, "usable_cores", lambda: 2)
+    monkeypatch.setattr(helpers, "cores_used", lambda _: cores_used)
+    monkeypatch.setattr(helpers, "idle_cores", lambda: idle_cores)
     monkeypatch.setattr(helpers, "WORKER_BYTES", 1)
-    team = helpers.Helpers(store, project_settings(**{helpers.COMMAND: ["drill"]}))
+    store = SimpleNamespace(config=Config(max_workers=2))
 
-    for cores, has_work, expected in [(0.1, True, []), (1.0, False, []), (1.0, True, [run["_id"]])]:
-        monkeypatch.setattr(helpers, "cores_used", lambda _, cores=cores: cores)
-        team.adjust(run, lambda _, has_work=has_work: has_work)
-        assert started == expected
+    helpers.Helpers(store, project_settings(**{helpers.COMMAND: ["drill"]})).adjust({"_id": "run"}, lambda _: has_work)
+
+    assert started == (["run"] if starts else [])
+
+
+@pytest.mark.slow
+def test_a_helper_that_is_not_needed_ends_and_the_crawl_goes_on(web, spawn, store):
+    sites, _ = slow_until_two_workers(web, store)
+    command = crawl_command("drill", "-sKUHCRAWL_DELAY=0.5", seed=" ".join(site.url() for site in sites))
+    crawling = spawn(*command, env=EAGER | {"SPARE_SECONDS": "2"})
+    helper = helper_of(crawling)
+
+    until(lambda: not is_alive(helper))
+    fetched = len(web.hits)
+
+    until(lambda: len(web.hits) > fetched + 4)
+    assert crawling.poll() is None
 
 
 @pytest.mark.slow

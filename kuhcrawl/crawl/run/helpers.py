@@ -20,7 +20,7 @@ from scrapy.settings import BaseSettings
 from kuhcrawl import config
 from kuhcrawl.errors import KuhcrawlError
 from kuhcrawl.model.runs import RunRecord
-from kuhcrawl.services.cores import cores_used, usable_cores
+from kuhcrawl.services.cores import cores_used, idle_cores, usable_cores
 from kuhcrawl.store import Store, runs
 from kuhcrawl.terminal import say
 
@@ -31,6 +31,7 @@ NUMBER = "HELPER_NUMBER"  # It counts from 1. The first worker has 0.
 
 LOOK_SECONDS = 2
 BUSY_CORES = 0.7  # A worker that uses so much of a core is what holds the crawl back.
+IDLE_CORES = 0.2  # With less to spare, a further worker would only take time from the others.
 SPARE_CORES = 0.5  # A helper can go if the others would use no more than this each.
 SPARE_SECONDS = 30
 WORKER_BYTES = 500_000_000
@@ -46,6 +47,7 @@ class Helpers:
         self.most_workers = (store.config.max_workers or usable_cores()) if self._command else 1
         self._processes: list[psutil.Popen] = []
         self._myself = psutil.Process()
+        cores_used(self._myself)
         self._needed_at = self._not_before = 0.0
         self._is_closed = False
         self._lock = threading.RLock()
@@ -68,12 +70,14 @@ class Helpers:
             cores = sum(map(cores_used, [self._myself, *self._processes]))
             if cores > SPARE_CORES * (workers - 1):
                 self._needed_at = moment
-            # Where cores are short, each worker gets less of one, so that no further one is started.
-            if cores >= BUSY_CORES * workers and moment >= self._not_before and self.room() and has_work_for(workers):
-                self.start(run["_id"])
             elif self._processes and moment > self._needed_at + SPARE_SECONDS:
                 self._needed_at = moment
                 _dismiss(self._processes[-1])
+        # Under a container's quota the machine looks idle, but then each worker gets less than a core.
+        are_busy = cores >= BUSY_CORES * workers
+        may_start = moment >= self._not_before and self.room() > 0
+        if are_busy and may_start and has_work_for(workers) and idle_cores() >= IDLE_CORES:
+            self.start(run["_id"])
         if run.get("workers", 1) != workers:
             runs.update(self._store, run["_id"], {"workers": workers})
 
