@@ -98,8 +98,18 @@ def held(store: Store, reason: str, limit: int) -> tuple[int, list[SearchDocumen
 
 
 def changed_subjects(store: Store) -> list[PageRecord]:
-    """The pages that wait for review since they have changed their subject, each with its `former_subject`."""
-    changed = list(pages.with_changed_subject(store))
+    """The pages that wait for review since they have changed their subject, each with its `former_subject`.
+
+    A front page stands for all under it, until it has been reviewed.
+    """
+    every = list(pages.with_changed_subject(store))
+    folders = {page["_id"]: former.get("folder") for page in every if (former := page["former_subject"])}
+    fronts = {folder: key for key, folder in folders.items() if folder}
+    changed = [
+        page
+        for page in every
+        if all(front == page["_id"] for folder, front in fronts.items() if page["_id"].startswith(folder))
+    ]
     judged = standing.of_keys(store, [page["_id"] for page in changed]) if changed else {}
     undecided = {key for key, found in judged.items() if found.held == "changed" and found.out not in _DECIDED}
     return [page for page in changed if page["_id"] in undecided]

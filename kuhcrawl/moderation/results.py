@@ -108,8 +108,9 @@ def _allow(store: Store, rule: ResultRule) -> Change:
         raise EditorError(
             "An editor has given it a minimum age of %(age)s. Lower that first.", age=rule["edits"]["age"]
         )
-    changed = [page["_id"] for page in pages.with_changed_subject(store)]
-    accepted = [key for key in changed if covering([rule], facts.keys_of(store, key))]
+    changed = list(pages.with_changed_subject(store))
+    moved = facts.moved_here(store, changed)
+    accepted = [page["_id"] for page in changed if covering([rule], [page["_id"], *moved.get(page["_id"], ())])]
     front = facts.for_standing(store, [rule["_id"].removesuffix("*")])[0].changed_front
     if front and front not in accepted:
         raise EditorError("It is held back with %(front)s, whose subject has changed. Review that first.", front=front)

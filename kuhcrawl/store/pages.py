@@ -55,7 +55,7 @@ def with_changed_subject(store: Store) -> Iterator[PageRecord]:
     """Those that are in the results or hold a folder back. The latest change comes first."""
     matters = [{"state": {"$in": SHOWN}}, {"former_subject.folder": {"$exists": True}}]
     match = {"former_subject.changed_at": {"$exists": True}, "moved_to": None, "$or": matters}
-    fields = ["url", "site", "title", "text", "former_subject"]
+    fields = ["url", "site", "title", "text", "first_seen", "former_subject"]
     return cast(Iterator[PageRecord], store.db.pages.find(match, fields, sort=[("former_subject.changed_at", -1)]))
 
 

@@ -9,13 +9,13 @@ from kuhcrawl.store import Store, word_lists
 
 NOTICES = {
     "en": "If you feel very sad, or someone is hurting or bullying you or a friend: it is not your fault, and you are "
-    "not alone. Please talk to an adult you trust today, such as a parent or a teacher.",
+    "not alone. Please talk to an adult you trust today, such as a teacher or someone in your family.",
     "de": "Wenn du sehr traurig bist, oder wenn jemand dir oder einem anderen Kind wehtut oder euch mobbt: Das ist "
     "nicht deine Schuld, und du bist nicht allein. Sprich bitte noch heute mit einem Erwachsenen, dem du vertraust, "
     "zum Beispiel in deiner Familie oder in der Schule.",
 }
 _HELPLINES = {"en": "You can also get help here: {}", "de": "Hilfe bekommst du auch hier: {}"}
-LANGUAGES = tuple(NOTICES)
+LANGUAGES = phrases.LANGUAGES
 
 
 def notice(store: Store, typed: str) -> str | None:

@@ -10,9 +10,11 @@ from rapidfuzz.distance import OSA
 from kuhcrawl.errors import EditorError
 from kuhcrawl.search.text import dictionary, words
 
+LANGUAGES = ("en", "de")
 MAX_GAP = 4  # Three dots stand for up to so many words.
 USUAL = 450  # A word with a lower rarity is taken to be meant as it is typed.
 SHORTEST_WITH_TYPO = 4
+SHORTEST_NEAR_SOUND = 5
 _GAP = "..."
 _QUOTES = '"„“”'
 _FILLERS = "FILLER"
@@ -67,13 +69,14 @@ class Phrases:
         """The listed words that a typed one may stand for. The rarer it is, the further it may be from them."""
         rarity, heard = dictionary.rarity(word, self._language), self._heard(word)
         meant = {word}
+        if len(word) > SHORTEST_WITH_TYPO and any(dictionary.rarity(word, other) < rarity for other in LANGUAGES):
+            return frozenset(meant)  # "Blüte" is no way to spell "bullied".
         if rarity >= USUAL:
             meant |= {listed for listed, sounds in self._sounds.items() if sounds & heard}
         if rarity == dictionary.UNKNOWN and len(word) >= SHORTEST_WITH_TYPO:
             for listed, sounds in self._sounds.items():
-                pairs = [(word, listed)] if len(listed) >= SHORTEST_WITH_TYPO else []
-                pairs += [(one, other) for one in heard for other in sounds if len(other) > SHORTEST_WITH_TYPO + 1]
-                if any(OSA.distance(*pair) <= 1 for pair in pairs):
+                pairs = [(one, other) for one in heard for other in sounds if len(other) > SHORTEST_NEAR_SOUND]
+                if _is_typo(word, listed) or any(_is_typo(one[1:], other[1:]) for one, other in pairs):
                     meant.add(listed)
         return frozenset(meant)
 
@@ -141,6 +144,11 @@ def _place(written: str, groups: dict[str, _Place], number: int) -> _Place:
         else:
             raise _unreadable(number)
     return frozenset(found)
+
+
+def _is_typo(word: str, listed: str) -> bool:
+    """A first letter is seldom wrong, whereas many words of other languages differ in just that."""
+    return len(listed) >= SHORTEST_WITH_TYPO and word[0] == listed[0] and OSA.distance(word, listed) <= 1
 
 
 def _unreadable(number: int) -> EditorError:
