@@ -14,8 +14,10 @@ from kuhcrawl.search.meaning.nearest import BEGINNING, vectors_of
 from kuhcrawl.search.models.loading import EMBEDDER, RERANKER
 from kuhcrawl.search.query import Query, search
 
-MAX_QUERIES = 440  # A reranked question costs a third of a second, so larger sets are sampled.
-MAX_QUICK_QUERIES = 40
+# A reranked question costs a third of a second, so larger sets are sampled.
+MAX_QUERIES = 440
+SAMPLE = 120
+QUICK_SAMPLE = 40
 
 
 def cpu_seconds(store):
@@ -48,7 +50,8 @@ def measure(store, sets, bm25, quick):
 
 
 def _row(stores, judged, bm25, quick):
-    step = -(-len(judged.cases) // (MAX_QUICK_QUERIES if quick else MAX_QUERIES))
+    most = QUICK_SAMPLE if quick else MAX_QUERIES if len(judged.cases) <= MAX_QUERIES else SAMPLE
+    step = -(-len(judged.cases) // most)
     count, scores, costs = len(judged.cases[::step]), [], []
     judged.score(_asking(stores[0], judged.language), step)  # This fills the caches, so that the costs compare.
     for store in stores:
