@@ -23,6 +23,7 @@ NAMES = (
     "feeds",
     "pings",
     "trending",
+    "waits",
     "idle",
     "discovery",
     "scale",

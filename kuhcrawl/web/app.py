@@ -18,6 +18,8 @@ from kuhcrawl.web.announce import push
 from kuhcrawl.web.console import login, routes
 from kuhcrawl.web.console.editor import Editor
 from kuhcrawl.web.guard import HEADERS, Guard, is_for_programs
+from kuhcrawl.web.processes import Processes
+from kuhcrawl.web.queueing import SearchQueue
 from kuhcrawl.web.rendering import render
 from kuhcrawl.web.site import api, blogs, box, latest, maps, pages, pictures, results, submit, texts, topics, trending
 
@@ -25,6 +27,17 @@ _log = logging.getLogger(__name__)
 
 
 def create_app(store: Store) -> FastAPI:
+    """A request passes the guard, then the gate, and then, if it is a search, the queue."""
+    app = create_routes(store)
+    app.state.logo, app.state.processes = theme.read_logo(store.config), Processes(store.config)
+    app.add_middleware(SearchQueue, processes=app.state.processes, refuse=_failure)
+    app.add_middleware(Gate, refuse=_failure)
+    app.add_middleware(Guard, per_minute=store.config.rate_limit, refuse=_failure)
+    return app
+
+
+def create_routes(store: Store) -> FastAPI:
+    """The routes without what stands before them, as a helper process has them."""
     # FastAPI's own documentation pages load scripts from elsewhere; /api stands in for them.
     app = FastAPI(
         title=store.config.site_name,
@@ -33,7 +46,7 @@ def create_app(store: Store) -> FastAPI:
         redoc_url=None,
         dependencies=[Depends(_reaching_mongo)],
     )
-    app.state.store, app.state.logo = store, theme.read_logo(store.config)
+    app.state.store = store
     site = (api, texts, pages, results, latest, trending, pictures, topics, maps, blogs, box, theme, submit)
     for module in (*site, push, metrics):
         app.include_router(module.router)
@@ -41,8 +54,6 @@ def create_app(store: Store) -> FastAPI:
         app.include_router(router, prefix="/admin", include_in_schema=False)
     for kind in (KuhcrawlError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _failure)
-    app.add_middleware(Gate, refuse=_failure)
-    app.add_middleware(Guard, per_minute=store.config.rate_limit, refuse=_failure)
     return app
 
 

@@ -37,14 +37,15 @@ def render(
 ) -> Response:
     language = languages.interface(request)
     page = _environment(language).get_template(template)
+    preferred = preferences(request)
     text = page.render(
         request=request,
         config=request.app.state.store.config,
         ui=language,
         status=status,
         base=base_url(request),
-        link=partial(link, request),
-        preferences=preferences(request),
+        link=partial(_link, request, preferred),
+        preferences=preferred,
         **values,
     )
     # Control characters are not allowed in XML, and direction overrides could disguise an address.
@@ -54,7 +55,11 @@ def render(
 
 def link(request: Request, path: str, /, **parameters: Any) -> str:
     """An address on this site. It carries the visitor's preferences, unless `parameters` says otherwise."""
-    merged = preferences(request) | parameters
+    return _link(request, preferences(request), path, **parameters)
+
+
+def _link(request: Request, preferred: dict[str, str], path: str, /, **parameters: Any) -> str:
+    merged = preferred | parameters
     given = {name: value for name, value in merged.items() if value not in (None, "", [])}
     if "lang" in parameters and languages.interface(request, given) != (spoken := languages.interface(request)):
         given["ui"] = spoken  # To search another language is no wish to be spoken to in it.

@@ -1,4 +1,4 @@
-"""The web process: uvicorn, and the indexer beside it."""
+"""The web process: uvicorn, and the indexer beside it. Under load, helpers take a share of its searches."""
 
 import signal
 import socket
@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import uvicorn
+import uvloop
 from fastapi import FastAPI
 
 from kuhcrawl.errors import Unreachable
@@ -46,7 +47,7 @@ def serve(store: Store, port: int, stop_event: threading.Event | None = None) ->
     sys.setswitchinterval(_SWITCH_SECONDS)
     with listen(config.bind, port) as listener:
         _print_address(store, listener)
-        web = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
+        web = threading.Thread(target=uvloop.run, args=(_answer(app, server, listener),), name="web", daemon=True)
         indexer = BackgroundIndexer(store)
         indexing = threading.Thread(target=indexer.run, args=(stop,), name="indexer", daemon=True)
         loading.start_loading(config)
@@ -60,6 +61,11 @@ def serve(store: Store, port: int, stop_event: threading.Event | None = None) ->
         web.join()
         indexer.interrupt()
         indexing.join(_GRACE_SECONDS)
+
+
+async def _answer(app: FastAPI, server: uvicorn.Server, listener: socket.socket) -> None:
+    async with app.state.processes.tended(app):
+        await server.serve([listener])
 
 
 def _follow_safety(app: FastAPI, stop: threading.Event) -> None:

@@ -52,6 +52,8 @@ class Visitor(requests.Session):
 
 @contextmanager
 def serving(store):
+    """In one process, unless the settings ask for more: a helper would not see what a test has patched."""
+    store = replace(store, config=replace(store.config, web_processes=store.config.web_processes or 1))
     port, stop = free_port(), threading.Event()
     thread = threading.Thread(target=serve, args=(store, port, stop))
     thread.start()

@@ -4,6 +4,7 @@ The client's own would go through the crawler's `http_proxy`, and connect anew f
 """
 
 import logging
+from functools import partial
 from typing import Any
 
 import orjson
@@ -12,11 +13,9 @@ import urllib3
 from kuhcrawl.errors import BadInput, Unreachable
 from kuhcrawl.search.engines.engine import IndexMissing
 
-SEARCH_SECONDS, WRITE_SECONDS = 10, 30
-# Meilisearch closes an idle connection, at times just as it is used. Each of our calls may be repeated, but a swap.
+SEARCH_SECONDS, WRITE_SECONDS, PING_SECONDS = 10, 60, 2.5
 _POOL = urllib3.PoolManager(maxsize=16)
-_ONCE_MORE = urllib3.Retry(total=1, allowed_methods=None, redirect=False)
-logging.getLogger("urllib3").setLevel(logging.ERROR)  # It warns of each second try.
+logging.getLogger("urllib3").setLevel(logging.ERROR)  # It warns whenever more connections are used than it keeps.
 
 
 class UnknownField(IndexMissing):
@@ -51,12 +50,17 @@ class MeiliConnection:
     def _send(self, method: str, path: str, body: object = None, content_type: str = "application/json") -> Any:
         headers = {"Authorization": f"Bearer {self._key}", "Content-Type": content_type}
         data = body if body is None or isinstance(body, bytes) else orjson.dumps(body)
-        timeout = urllib3.Timeout(connect=2, read=SEARCH_SECONDS if path == "multi-search" else WRITE_SECONDS)
-        retries = False if path == "swap-indexes" else _ONCE_MORE
+        timeout = urllib3.Timeout(connect=2, read=_patience_seconds(method, path))
+        ask = partial(
+            _POOL.request, method, f"{self._url}/{path}", data, headers=headers, timeout=timeout, retries=False
+        )
         try:
-            response = _POOL.request(
-                method, f"{self._url}/{path}", data, headers=headers, timeout=timeout, retries=retries
-            )
+            try:
+                response = ask()
+            except urllib3.exceptions.ProtocolError:  # Meilisearch closes an idle connection, at times as it is used.
+                if path == "swap-indexes":  # Any other call may be repeated.
+                    raise
+                response = ask()
             answer = orjson.loads(response.data)
         except (urllib3.exceptions.HTTPError, orjson.JSONDecodeError):
             remedy = "Check KUHCRAWL_MEILI_URL, or run `kuhcrawl services start`."
@@ -64,6 +68,13 @@ class MeiliConnection:
         if response.status >= 300:
             raise failure(answer)
         return answer
+
+
+def _patience_seconds(method: str, path: str) -> float:
+    if path == "version":
+        return PING_SECONDS
+    is_for_searcher = path == "multi-search" or (method == "GET" and ("/documents/" in path or "/settings/" in path))
+    return SEARCH_SECONDS if is_for_searcher else WRITE_SECONDS
 
 
 def failure(error: dict[str, Any]) -> Unreachable:

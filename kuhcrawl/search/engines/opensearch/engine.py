@@ -16,7 +16,7 @@ from kuhcrawl.errors import Unreachable
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search.engines.engine import IndexMissing, Schema, Wait
 from kuhcrawl.search.engines.opensearch import mapping, syntax
-from kuhcrawl.search.engines.opensearch.http import WRITE_SECONDS, connect, failure, reaching
+from kuhcrawl.search.engines.opensearch.http import PING_SECONDS, WRITE_SECONDS, connect, failure, reaching
 from kuhcrawl.search.engines.opensearch.mapping import Json
 from kuhcrawl.search.plan import Match, Plan, Results, Selected, Selection
 from kuhcrawl.search.sieve import Sieve
@@ -41,7 +41,7 @@ class OpenSearch:
 
     @reaching()
     def version(self) -> str:
-        about = self.client.info()
+        about = self.client.info(request_timeout=PING_SECONDS)
         if about.get("version", {}).get("distribution") == "opensearch":
             return str(about["version"]["number"])
         if "OpenSearch" in about.get("tagline", ""):

@@ -15,7 +15,7 @@ import orjson
 from kuhcrawl.errors import BadInput, Unreachable
 from kuhcrawl.search.engines.engine import IndexMissing
 
-SEARCH_SECONDS, WRITE_SECONDS = 10, 60
+SEARCH_SECONDS, WRITE_SECONDS, PING_SECONDS = 10, 60, 2.5
 DEAD_SECONDS = 5  # A node that has failed is left alone for so long, and for twice as long after each further failure.
 
 logging.getLogger("opensearch").setLevel(logging.ERROR)  # It logs each request, and a traceback for each second try.

@@ -1,0 +1,1 @@
+"""How long users wait, beside an older checkout."""
