@@ -6,7 +6,7 @@ COPY kuhcrawl kuhcrawl
 COPY spiders spiders
 COPY pipelines pipelines
 # What pip installs. cluster.compose.yaml adds the extra `opensearch`, and scrapyd.
-ARG PACKAGES=.[browser,spam]
+ARG PACKAGES=.[browser,rerank,spam]
 RUN python -m venv /opt/kuhcrawl \
     && /opt/kuhcrawl/bin/pip install --no-cache-dir --constraint requirements-dev.txt $PACKAGES
 

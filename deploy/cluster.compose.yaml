@@ -16,7 +16,7 @@ x-kuhcrawl: &kuhcrawl
   build:
     context: ..
     dockerfile: deploy/Dockerfile
-    args: {PACKAGES: ".[browser,opensearch,spam] scrapyd setuptools<81"}
+    args: {PACKAGES: ".[browser,opensearch,rerank,spam] scrapyd setuptools<81"}
   init: true
   security_opt: ["seccomp=./seccomp.json", "no-new-privileges=true"]  # The profile lets Chromium start its sandbox.
   environment:
