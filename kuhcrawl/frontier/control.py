@@ -2,7 +2,6 @@
 
 from kuhcrawl import spider_names
 from kuhcrawl.errors import BadInput
-from kuhcrawl.frontier.connection import Connection
 from kuhcrawl.store import Store, runs
 
 ALL = runs.ALL
@@ -39,6 +38,8 @@ def set_pause(store: Store, names: set[str]) -> None:
 
 def forget(store: Store) -> None:
     """Delete all that Redis holds for this namespace. It is rebuilt from MongoDB."""
+    from kuhcrawl.frontier.connection import Connection  # The other functions spare a command the import of Redis.
+
     connection = Connection(store)
     with connection.reaching(), connection.redis as client:
         for key in client.scan_iter(connection.prefix + "*", count=1000):

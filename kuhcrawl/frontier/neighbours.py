@@ -7,10 +7,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 import orjson
-import redis
 
 from kuhcrawl.errors import BadInput, KuhcrawlError, Unreachable
-from kuhcrawl.frontier.connection import Connection
 from kuhcrawl.model.vectors import MAX_PASSAGES, Filling
 from kuhcrawl.store import Store
 
@@ -32,6 +30,8 @@ class Neighbours:
     """Each vector is given as little-endian float32."""
 
     def __init__(self, store: Store) -> None:
+        from kuhcrawl.frontier.connection import Connection  # Without vectors, a command starts sooner without Redis.
+
         self._own_url = store.config.meaning_redis_url
         servers = replace(store.servers, redis_url=self._own_url or store.servers.redis_url)
         with self._naming_setting():
@@ -103,6 +103,8 @@ class Neighbours:
     @contextmanager
     def _pipeline(self) -> Iterator[Any]:
         """It is no transaction, so that the frontier's commands get their turns in between."""
+        import redis
+
         with self._naming_setting(), self._connection.reaching():
             try:
                 yield self._connection.redis.pipeline(transaction=False)
