@@ -19,7 +19,7 @@ from kuhcrawl.policy import pace
 from kuhcrawl.policy.robots import MAX_ROBOTS_BYTES, Robots
 from kuhcrawl.store import Store, hosts
 
-KEEP = timedelta(days=1)
+KEEP = timedelta(hours=23)  # Under a day, so that no daily round goes by the last one's robots.txt.
 CLOSED_FOR = timedelta(minutes=10)
 CACHE_BYTES = 80 * 1024 * 1024
 ENTRY_BYTES = 2000  # What an origin takes beside its rules.
