@@ -1,6 +1,7 @@
 """How feeds become known: pages announce them, or the operator names them."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from kuhcrawl import urls
 from kuhcrawl.clock import now
@@ -43,6 +44,15 @@ def add(store: Store, links: Sequence[FeedLink]) -> int:
     return count
 
 
+def join(store: Store, link: FeedLink) -> bool:
+    """Follow a feed, which stays in its folders and joins those of the link. Returns whether anything is new."""
+    key = urls.key(link.url)
+    known = feeds.find(store, [key], {"aliases": 1, "folders": 1}).get(key, {})
+    folders = [tuple(path) for path in known.get("folders", ())]
+    joined = [path for path in link.folders if not set(path) <= {name for own in folders for name in own}]
+    return bool(add(store, [replace(link, folders=(*folders, *joined))]) or joined)
+
+
 def set_folders(store: Store, key: str, folders: list[list[str]]) -> None:
     """The entries that the feed has brought so far change their collections too."""
     feeds.update(store, {key: {"folders": folders}})
@@ -57,7 +67,7 @@ def pass_on(store: Store, key: str, announced: Sequence[FeedLink]) -> None:
     main = next((link for link in announced if category(link.url, link.title) != "comments"), None)
     named = feeds.get(store, key)
     if main and named and named.get("subscribed") and feeds.find(store, [urls.key(main.url)], {"aliases": 1}):
-        add(store, [FeedLink(main.url, main.title, tuple(map(tuple, named.get("folders", ()))))])
+        join(store, FeedLink(main.url, main.title, tuple(map(tuple, named.get("folders", ())))))
         feeds.update(store, {key: {"subscribed": False, "folders": []}})
 
 

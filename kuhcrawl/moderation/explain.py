@@ -52,6 +52,7 @@ SENTENCES = {
     "gone": "Its page was removed: {why}.",
     "noindex": "Its page asks not to be indexed.",
     "spam": "Its page counts as spam: {why}. `kuhcrawl spam clear {url}` overrules that.",
+    "spam_site": "Its site counts as spam: {why}. `kuhcrawl spam forget {site}` withdraws that.",
     "wall": "What came is no result: {why}. If it is the real page, `kuhcrawl spam clear {url}` shows it.",
     "expired": "Its page has asked not to be shown after {date}.",
     "quoting": "Its page limits what a result may quote from it.",
@@ -146,6 +147,8 @@ def _standing(store: Store, judged: facts.Facts, found: Standing, audience: Audi
         yield _finding("blocked", site=scope("blocked", judged.key))
     elif found.out == "excluded":
         yield _finding("excluded", site=scope("exclude", judged.key))
+    elif found.out == "spam" and judged.is_on_spam_site:
+        yield _finding("spam_site", site=urls.site(judged.url), reason="editor")
     elif found.is_removed and judged.parent and found.crawled:
         yield _finding("part_removed")
     elif found.out == "gone" and not judged.page:

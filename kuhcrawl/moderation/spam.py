@@ -13,7 +13,7 @@ from kuhcrawl.model.moderation import Change, Undo, Verdict
 from kuhcrawl.moderation import results
 from kuhcrawl.policy import classifier
 from kuhcrawl.services import extras
-from kuhcrawl.store import Store, facts, spam
+from kuhcrawl.store import Store, changes, facts, spam
 from kuhcrawl.store.pages import with_duplicates
 
 _ACTIONS = {True: "spam_marked", False: "spam_cleared", None: "spam_forgotten"}
@@ -79,6 +79,8 @@ def set_verdict(store: Store, verdict_id: str, verdict: Verdict | None) -> Docum
         spam.put_verdict(store, verdict_id, verdict)
     else:
         spam.delete_verdict(store, verdict_id)
+    if verdict_id.startswith(spam.SITE):
+        changes.touch_entries(store, [verdict_id.removeprefix(spam.SITE)])
     return rejudge(store, _pages_of(verdict_id))
 
 

@@ -32,12 +32,9 @@ class FeedRow(TypedDict):
 
 def add(store: Store, url: str, collection: str) -> Change:
     """A feed that is known joins the collection, and stays in those that it is in."""
-    name, key = collection_name(collection), urls.key(url)
-    known = feeds.find(store, [key], {"aliases": 1, "folders": 1}).get(key, {})
-    folders = [tuple(path) for path in known.get("folders", ())]
-    joins = bool(name) and not any(name in path for path in folders)
-    is_new = discovery.add(store, [FeedLink(url, folders=(*folders, (name,)) if joins else ())])
-    return Change("feed_added" if is_new or joins else "unchanged", url, fields={"collection": name} if name else {})
+    name = collection_name(collection)
+    is_new = discovery.join(store, FeedLink(url, folders=((name,),) if name else ()))
+    return Change("feed_added" if is_new else "unchanged", url, fields={"collection": name} if name else {})
 
 
 def import_feeds(store: Store, links: Sequence[FeedLink], skipped: int, file_name: str) -> Change:

@@ -78,6 +78,8 @@ def _way_back(store: Store, entry: LogEntry) -> Undo:
         raise EditorError("After what has happened since, this can no longer be undone.")
     in_force = [other.get("undo") for other in later if not other.get("undone")]
     if any(other and other["step"] == step for other in in_force):
+        if not entry["subject"]:
+            raise EditorError("This was changed again later. Undo that change first.")
         raise EditorError("%(subject)s was changed again later. Undo that change first.", subject=entry["subject"])
     if step in _CHECKS:
         _CHECKS[step](store, **way_back["arguments"])

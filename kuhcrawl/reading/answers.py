@@ -56,6 +56,7 @@ class Site(TypedDict):
 
 class Covered(TypedDict):
     sites: list[Site]
+    collections: dict[str, int]  # The number of pages in each, also of those that feeds fill.
     next: str
 
 
@@ -121,12 +122,16 @@ def covered(store: Store, audience: Audience, containing: str) -> Covered:
             in_coverages[coverage["site"]] += pages
             updated = coverage["last_round"].isoformat(timespec="seconds") if "last_round" in coverage else None
             found.append(Site(site=coverage["_id"], collection=coverage["collection"], pages=pages, updated_at=updated))
-    for site, pages in browse(None)["facets"]["site"].items():
+    facets = browse(None)["facets"]
+    collections = {name: pages for name, pages in facets["collection"].items() if containing.lower() in name.lower()}
+    for site, pages in facets["site"].items():
         if pages > in_coverages[site] and containing.lower() in site:
             found.append(Site(site=site, collection=None, pages=pages, updated_at=None))
     advice = "Pass a site or a collection to `search`. The list has only the first and the largest sites: "
     advice += "`containing` looks for others, and `search` covers all."
-    return Covered(sites=found[:MAX_SITES], next=advice if found else "No such site can be searched here.")
+    if not (found or collections):
+        advice = "No such site can be searched here."
+    return Covered(sites=found[:MAX_SITES], collections=collections, next=advice)
 
 
 def _passage(store: Store, audience: Audience, hit: Hit) -> Passage:
@@ -151,6 +156,8 @@ def _advice(answer: Answer, query: Query) -> list[str]:
         advice.append(f"These are the results for {answer['searched_for']!r}.")
     if answer["only_relaxed"]:
         advice.append("No page has all of the words, so check that a hit is about your subject.")
+    if answer["total"] and not answer["hits"]:
+        return [*advice, f"There are no further hits. The last page is page={answer['pages']}."]
     if not answer["hits"]:
         return [
             *advice,

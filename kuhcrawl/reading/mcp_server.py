@@ -1,5 +1,6 @@
 """The tools that assistants get by the Model Context Protocol. Their descriptions and errors are read by a model."""
 
+import inspect
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -48,7 +49,8 @@ def create_server(title: str, client_of: Callable[[Any], Assistant]) -> MCPServe
     )
 
     @contextmanager
-    def calling(context: Context) -> Iterator[Assistant]:
+    def calling(context: Context, tool: Callable[..., object]) -> Iterator[Assistant]:
+        _refuse_unknown_arguments(context, tool)
         with _errors_for_a_model(), reaching_mongo():
             yield client_of(context.request_context.request)
 
@@ -71,7 +73,7 @@ def create_server(title: str, client_of: Callable[[Any], Assistant]) -> MCPServe
         Pass that url to `read` for the whole section with its code and tables. A filter by date leaves out pages
         without a date, as most pages of manuals are.
         """
-        with calling(context) as client:
+        with calling(context, search) as client:
             filters: dict[str, Any] = {"site": site, "collection": collection, "since": since, "until": until}
             chosen = {name: value for name, value in filters.items() if value}
             asked = Query(query, lang=language, page=page, size=limit, signed_in=client.signed_in, **chosen)
@@ -89,7 +91,7 @@ def create_server(title: str, client_of: Callable[[Any], Assistant]) -> MCPServe
         A long text comes in parts of at most `size` characters (12,000 unless given). The first part lists the
         sections. Adding the right one's #anchor to the url is quicker than reading all parts.
         """
-        with calling(context) as client:
+        with calling(context, read) as client:
             if not texts.are_open(client.store.config, client.signed_in):
                 raise ToolError(_NEEDS_TOKEN)
             return answers.part_of(texts.read(client.store, client.audience, url), part, size)
@@ -103,10 +105,18 @@ def create_server(title: str, client_of: Callable[[Any], Assistant]) -> MCPServe
         Use it to choose `site` or `collection` for `search`, and to see whether a subject is covered at all. A site
         without `updated_at` came from a feed or an archive, or is being crawled for the first time.
         """
-        with calling(context) as client:
+        with calling(context, sites) as client:
             return answers.covered(client.store, client.audience, containing)
 
     return server
+
+
+def _refuse_unknown_arguments(context: Context, tool: Callable[..., object]) -> None:
+    """The SDK drops them, so a model that wrote `lang` would take its search to be filtered."""
+    known = [name for name in inspect.signature(tool).parameters if name != "context"]
+    given = (context.request_context.params or {}).get("arguments") or {}
+    if unknown := [name for name in given if name not in known]:
+        raise ToolError(f"There is no argument {unknown[0]!r}. Repeat the call with these: {', '.join(known)}.")
 
 
 @contextmanager

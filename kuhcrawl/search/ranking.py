@@ -87,7 +87,7 @@ def _score(hit: Match, query: Sequence[Word], weights: Mapping[str, float]) -> N
     document = hit.document
     best = [(word, *found) for word in query if (found := _best_variant(document, word))]
     hit.found = {variant: weights[word.text] for word, variant, _ in best}
-    in_full = {word.text for word, variant, _ in best if variant.kind != "parts"}
+    in_full = {word.text for word, variant, _ in best if variant.kind != "parts" or _has_whole(document, word)}
     hit.relaxed = any(not (word.is_optional or word.text in in_full or _is_muted(document, word)) for word in query)
 
     found_terms = {term for word, variant, _ in best for term in _title_terms(word, variant)}
@@ -116,6 +116,12 @@ def _best_variant(document: SearchDocument, word: Word) -> tuple[Variant, float]
         if weight > most:
             best, most = variant, weight
     return (best, most) if best else None
+
+
+def _has_whole(document: SearchDocument, word: Word) -> bool:
+    """The parts of a word may weigh more than the whole, as in a heading, though the document has that too."""
+    wholes = (variant for variant in word.variants if variant.kind != "parts")
+    return any(all(terms.weight(document, term) for term in variant.terms) for variant in wholes)
 
 
 def _title_terms(word: Word, variant: Variant) -> tuple[str, ...]:

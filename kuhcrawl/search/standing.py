@@ -140,6 +140,8 @@ def _out(facts: Facts, crawled: list[Fact]) -> str | None:
         return "hidden"
     if facts.listings or crawled:
         return None
+    if facts.is_on_spam_site:
+        return "spam"
     if facts.page and not _is_behind_wall(facts):
         return facts.page["state"]
     return "gone" if _has_only_answered_gone(facts) else UNKNOWN
@@ -147,6 +149,8 @@ def _out(facts: Facts, crawled: list[Fact]) -> str | None:
 
 def _crawled(facts: Facts) -> list[Fact]:
     page = facts.page
+    if facts.is_on_spam_site:
+        return []
     if facts.feed:
         return [facts.feed]
     if _has_only_answered_gone(facts):

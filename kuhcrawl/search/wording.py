@@ -8,7 +8,7 @@ from functools import cached_property
 from kuhcrawl.errors import BadInput
 from kuhcrawl.search.conditions import Condition, NoneOf, OneOf
 from kuhcrawl.search.filters import site_label
-from kuhcrawl.search.text import words
+from kuhcrawl.search.text import dictionary, words
 
 MAX_LETTERS = 2000
 MAX_WORDS = 32
@@ -24,8 +24,9 @@ _PIECE = re.compile(
 )
 # These are hyphens, which exclude nothing: „Star Wars“-Film, and Schulbücher und -hefte.
 _HYPHEN = re.compile(rf"(?<=\S[{QUOTES}])-|(?:(?<= und )|(?<= oder ))-(?=[a-zäöü])")
-# Neither does the minus of a number or of a command's option: -5, --help, -m, -O2, -la, -xzf.
-_NUMBER_OR_OPTION = re.compile(r"-(?:\d+\b.*|-.*|[A-Za-z]\d*|[a-z]{2}|[b-df-hj-np-tv-xz]+)[,.?]?")
+# Neither does the minus of a number or of a command's option: -5, --help, -m, -O2, -la, -std=c99.
+_NUMBER_OR_OPTION = re.compile(r"-(?:\d+\b.*|-.*|[A-Za-z]\d*|[a-z]{2}|\w+=.*)[,.?]?")
+_CONSONANTS = re.compile(r"-([b-df-hj-np-tv-xz]+)[,.?]?")
 _ADDRESS_START = re.compile(r"^(?:https?://(?:www\.)?|www\.(?=.*\.))", re.IGNORECASE)
 
 
@@ -129,7 +130,7 @@ def read(text: str) -> Wording:
         is_or = match[0] == "OR" and bool(wanted) and match is not found[-1]
         if is_or or not (piece.words or match["address"]):
             pass
-        elif match["minus"] and not _NUMBER_OR_OPTION.fullmatch(match[0]):
+        elif match["minus"] and not _is_number_or_option(match[0]):
             unwanted.append(piece)
         elif follows_or:
             wanted[-1] = [*wanted[-1], piece][:MAX_WORDS]
@@ -137,6 +138,15 @@ def read(text: str) -> Wording:
             wanted.append([piece])
         follows_or = is_or
     return Wording(wanted[:MAX_WORDS], unwanted[:MAX_WORDS], text.rstrip().endswith(("?", "？")))
+
+
+def _is_number_or_option(text: str) -> bool:
+    """A row of consonants holds a command's options, as -xzf does, unless it is a known word, as in -pdf."""
+    if _NUMBER_OR_OPTION.fullmatch(text):
+        return True
+    if not (row := _CONSONANTS.fullmatch(text)):
+        return False
+    return all(dictionary.rarity(row[1], language) == dictionary.UNKNOWN for language in ("en", "de"))
 
 
 def _piece(match: re.Match[str]) -> Piece:

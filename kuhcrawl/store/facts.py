@@ -17,7 +17,7 @@ from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.model.sites import SiteRecord, SiteRules
 from kuhcrawl.policy.feeds import home_of
 from kuhcrawl.policy.results import age_in_file, decide, is_successor
-from kuhcrawl.store import coverages, hosts, namings, results
+from kuhcrawl.store import coverages, hosts, namings, results, spam
 from kuhcrawl.store import feeds as stored_feeds
 from kuhcrawl.store import sites as stored_sites
 from kuhcrawl.store.changes import KEY_FIELD
@@ -67,6 +67,7 @@ class Facts:
     former_keys: list[str] = field(default_factory=list)  # Those that its page and its entries had before they moved.
     site: SiteRules = field(default_factory=SiteRules)  # The rules of the scopes that hold it.
     ruling: Ruling = field(default_factory=Ruling)  # What editors have decided about it.
+    is_on_spam_site: bool = False  # Only entries without a page, and feeds, look for this verdict.
     changed_front: str | None = None  # The front page of its site or folder, if that has changed its subject.
     host_age: int = 0  # The minimum age that its host's age file states for it.
     source: SourceRecord | None = None  # The approved source that owns the site. Only entries and feeds look for one.
@@ -113,9 +114,16 @@ def of_feeds(store: Store, feeds: Sequence[FeedRecord]) -> list[Facts]:
     homes = {feed["_id"]: urls.key(home_of(feed)) for feed in feeds}
     found = _read(store, list({*homes, *homes.values()}))
     owners = _approved_owners(store, {feed["site"] for feed in feeds})
+    spam_sites = spam.marked_sites(store, {feed["site"] for feed in feeds})
     return [
         replace(
-            found[key], feed=feed, page=None, listings=[], parent=found[homes[key]], source=owners.get(feed["site"])
+            found[key],
+            feed=feed,
+            page=None,
+            listings=[],
+            parent=found[homes[key]],
+            source=owners.get(feed["site"]),
+            is_on_spam_site=feed["site"] in spam_sites,
         )
         for key, feed in zip(homes, feeds, strict=True)
     ]
@@ -165,6 +173,7 @@ def _read(
         store, [key for facts in found.values() for key in (facts.key, *facts.former_keys)]
     )
     owners = _approved_owners(store, {entry["site"] for entry in entries if entry.get("partner")})
+    spam_sites = spam.marked_sites(store, {entry["site"] for entry in entries if not found[entry["key"]].page})
     age_files = hosts.get_age_files(store, {key.partition("/")[0] for key in keys})
     fronts = _changed_fronts(store, keys)
     for key, facts in found.items():
@@ -174,6 +183,7 @@ def _read(
         facts.collections = sorted(set(covering.collections(key)).union(*of_feeds))
         facts.ruling = decide(result_rules, [key, *facts.former_keys])
         facts.source = owners.get(facts.entries[0]["site"]) if facts.entries else None
+        facts.is_on_spam_site = not facts.page and any(entry["site"] in spam_sites for entry in facts.entries)
         if age_file := age_files.get(key.partition("/")[0]):
             facts.host_age = age_in_file(age_file["scopes"], key)
     return found

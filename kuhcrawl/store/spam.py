@@ -21,6 +21,12 @@ def verdicts(store: Store, ids: Iterable[str]) -> dict[str, bool]:
     return {verdict["_id"]: verdict["spam"] for verdict in found}
 
 
+def marked_sites(store: Store, sites: set[str]) -> set[str]:
+    """Those of the sites that editors have called spam as a whole."""
+    found = verdicts(store, (SITE + site for site in sites)) if sites else {}
+    return {site for site in sites if found.get(SITE + site)}
+
+
 def classifier(store: Store) -> Classifier | None:
     """The trained classifier, if it was good enough to be used."""
     current = store.db.classifiers.find_one({"_id": "spam", "used": True}, ["version"])

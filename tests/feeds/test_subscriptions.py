@@ -52,6 +52,14 @@ def test_folders_become_collections_of_old_and_new_posts_and_come_back(store, cl
     assert "not among the feeds" in cli("feeds", "remove", "b.example/feed", check=False).stderr
 
 
+def test_a_feed_that_is_added_by_its_blogs_address_stays_in_its_collections(store):
+    subscriptions.add(store, f"{A}/feed", "News")
+    subscriptions.add(store, f"{A}/", "Daily")
+    discovery.pass_on(store, "a.example/", [FeedLink(f"{A}/feed")])
+    assert feeds.get(store, "a.example/feed")["folders"] == [["News"], ["Daily"]]
+    assert subscriptions.add(store, f"{A}/feed", "Daily").action == "unchanged"
+
+
 def test_only_the_operator_brings_back_a_removed_feed(store):
     poll(store, f"{A}/feed", rss(*posts(A, [100])))
     subscriptions.remove(store, f"{A}/feed")

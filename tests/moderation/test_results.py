@@ -201,4 +201,10 @@ def test_sites_and_paths_are_raised_and_lowered_and_the_search_says_why(engine, 
     command("undo", first)
     with pytest.raises(EditorError, match="undone already"):
         command("undo", first)
+
+    command("pause")
+    paused = json.loads(command("log", "--json"))[0]["_id"]
+    command("resume")
+    with pytest.raises(EditorError, match=r"^This was changed again later"):
+        command("undo", paused)
     assert engine.names("Eule") == before[::-1]

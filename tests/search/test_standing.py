@@ -5,7 +5,7 @@ import pytest
 from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.feeds import discovery, entries
-from kuhcrawl.moderation import children, explain, pins, results, sites
+from kuhcrawl.moderation import children, explain, pins, results, sites, spam
 from kuhcrawl.policy import coverage
 from kuhcrawl.policy.originals import best_first
 from kuhcrawl.search.filters import meets
@@ -103,6 +103,17 @@ def test_an_entry_whose_page_has_always_answered_410_goes(store, engine, run_on)
     assert found(engine, "lion") == [f"{ZOO}/lion"]
     run_on(0).fetch({f"{ZOO}/lion": 410})
     assert found(engine, "lion") == []
+
+
+def test_a_site_that_is_spam_does_not_come_back_through_its_feed(store, engine):
+    poll(store, f"{ZOO}/feed", rss(item("/lion", "The lion")))
+    assert found(engine, "lion") == [f"{ZOO}/lion"]
+    spam.give(store, ZOO, True, whole_site=True)
+    poll(store, f"{ZOO}/feed", rss(item("/lion", "The lion"), item("/cub", "A young lion")))
+    assert found(engine, "lion") == []
+    assert "spam_site" in [finding.code for finding in explain.explain(store, f"{ZOO}/cub")]
+    spam.give(store, ZOO, None, whole_site=True)
+    assert found(engine, "lion") == [f"{ZOO}/cub", f"{ZOO}/lion"]
 
 
 def test_rules_and_pins_follow_a_page_that_moves_twice(store, engine, run_on):

@@ -17,10 +17,7 @@ def best_words(rises: list[Rise]) -> list[Trend]:
     leading: list[Rise] = []
     further: list[Rise] = []
     for part in rises:
-        wholes = (
-            other for other in rises if f" {part.term} " in f" {other.term} " and 3 * other.sites > 2 * part.sites
-        )
-        rise = max(wholes, key=lambda whole: len(whole.term))
+        rise = max((other for other in rises if _stands_for(other, part)), key=lambda whole: len(whole.term))
         same_story = [other for other in (*leading, *further) if _is_same_story(rise, other)]
         if not any(_stems(rise) & _stems(other) for other in same_story):
             (further if same_story else leading).append(rise)

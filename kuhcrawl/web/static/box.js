@@ -7,7 +7,7 @@
 
   async function html(path, parameters) {
     const response = await fetch(ours(`${path}?${new URLSearchParams(parameters)}`));
-    if (!response.ok) throw new Error(`The search box got status ${response.status} for ${response.url}.`);
+    if (!response.ok) throw new Error(`The search box got status ${response.status} for ${response.url}.`, { cause: response.status });
     return response.text();
   }
 
@@ -39,11 +39,14 @@
     if (state.constructor === Object) history.replaceState({ ...state, [remembered]: parameters }, "");
     status.textContent = status.dataset.waiting;
     results.setAttribute("aria-busy", true);
-    const found = await html("/box/results", parameters).catch(() => null);
+    let failure;
+    const found = await html("/box/results", parameters).catch(({ cause }) => {
+      failure = cause === 400 ? status.dataset.refused : status.dataset.failure;
+    });
     if (latest !== parameters) return; // A slow answer must not replace a newer one.
     results.removeAttribute("aria-busy");
     results.innerHTML = found ?? "";
-    status.textContent = found === null ? status.dataset.failure : results.firstElementChild.dataset.summary;
+    status.textContent = failure ?? results.firstElementChild.dataset.summary;
   }
 
   addSuggestions(form);

@@ -58,6 +58,8 @@ def test_a_name_finds_the_page_that_defines_it_and_is_not_taken_apart_or_mended(
     assert (answer["total"], answer["searched_for"], answer["did_you_mean"]) == (0, "httpx", "https")
     assert suggest(engine.store, "alter_f") == ["alter_field"]
     assert "ops.AlterField" in suggest(engine.store, "ops.al")
+    engine.page("delays", "The delay of a download", "Each download has a delay. Set DOWNLOAD_DELAY.", language="en")
+    assert [hit["relaxed"] for hit in engine.search("DOWNLOAD_DELAY")["hits"]] == [False]
 
 
 def test_stop_words_alone_are_found_in_the_text_and_in_headings(engine):

@@ -80,6 +80,9 @@ def test_the_box_tells_what_it_does_and_remembers_its_search(newsstand, loopback
     tab.get_by_role("button", name="climatte").click()
     expect(results).to_contain_text("Check how the words are spelled.")
 
+    search("link:nowhere")
+    expect(status).to_have_text("We did not understand that")
+
     search("climate strike xylophone")
     expect(results.locator("li").first).to_contain_text("Has only some of your words")
     examine(tab, "news-box", "kuhcrawl-box")

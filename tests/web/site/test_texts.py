@@ -87,6 +87,10 @@ async def use_the_tools(client):
         assert (hit["url"], "Take a lamp." in hit["passage"]) == (f"{GOATS}#night", True)
         refused = await client.call_tool("search", {"query": "lamp", "since": "soon"})
         assert refused.is_error and "Write it like 2024-12-31" in refused.content[0].text
+        misspelt = await client.call_tool("search", {"query": "lamp", "lang": "de"})
+        assert misspelt.is_error and "language" in misspelt.content[0].text
+        beyond = await client.call_tool("search", {"query": "lamp", "page": 9})
+        assert "page=1" in beyond.structured_content["next"]
         covered = (await client.call_tool("sites", {})).structured_content["sites"]
         return [site["site"] for site in covered], await client.call_tool("read", {"url": GOATS, "size": 300})
 
