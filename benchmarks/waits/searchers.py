@@ -1,6 +1,7 @@
 """Searchers who each ask again as soon as they have an answer. They share the cores with the site and its servers.
 
-Four in five queries are one to three words of an article, and the fifth is a question. None is asked twice.
+Four in five queries are one to three words of an article, and the fifth is a question. None is asked twice,
+except in the rows `class`, where all choose among 50 queries.
 """
 
 import asyncio
@@ -11,6 +12,7 @@ import signal
 import statistics
 import time
 from contextlib import contextmanager
+from itertools import islice
 from subprocess import DEVNULL
 from typing import NamedTuple
 
@@ -33,7 +35,7 @@ def measure(installation, seconds):
     servers, queries = installation.server_pids(), _queries()
     with _serving(installation) as (site, address):
 
-        def ask(seconds, *crowds):
+        def ask(seconds, *crowds, queries=queries):
             return asyncio.run(_ask(address, queries, seconds, crowds))
 
         def cpu():
@@ -52,6 +54,9 @@ def measure(installation, seconds):
             figures |= _rates(f"{MANY}, {name}", elapsed, answered)
             for part, used in cpu().items():
                 figures[f"{MANY}, {name}: CPU ms in {part}"] = 1000 * (used - before[part]) / len(_with(200, answered))
+
+        alike = iter(random.Random(2).choices(list(islice(queries, MANY)), k=100_000))
+        figures |= _rates(f"{MANY}, API, class", *ask(seconds, ("/api/search", MANY), queries=alike))
 
         crowds = ("/api/search", TOO_MANY // 2), ("/api/suggest", TOO_MANY // 2), ("/admin/login", 1), ("/ping", 1)
         elapsed, searches, suggestions, console, pings = ask(seconds / 2, *crowds)

@@ -21,6 +21,11 @@ def record(store: Store, user: str, change: Change) -> str:
     return str(store.db.audit.insert_one({"at": now(), "user": user, **asdict(change)}).inserted_id)
 
 
+def size(store: Store) -> int:
+    """It grows with each change."""
+    return store.db.audit.estimated_document_count()
+
+
 def get(store: Store, entry_id: str) -> LogEntry | None:
     if not ObjectId.is_valid(entry_id):
         return None

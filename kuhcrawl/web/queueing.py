@@ -24,6 +24,7 @@ SEARCHES = frozenset([
     "/", "/latest", "/latest.atom", "/topics", "/map", "/site",
 ])  # fmt: skip
 
+CROWD = 4  # So many searches under way are a crowd.
 WAITING_PER_PROCESS = 64  # About a second's work.
 BEHIND_SECONDS = 3  # While a search has waited for so long, no further one is let in.
 SEARCH_PATIENCE_SECONDS = 10
@@ -33,6 +34,11 @@ SLOW_SECONDS = 1.5
 PING_SECONDS = 1.2
 PING_HOLDS_SECONDS = 0.5
 COMPLAIN_SECONDS = 60
+
+
+def is_crowded(request: Request) -> bool:
+    """Whether many other searches were under way when this one came."""
+    return bool(getattr(request.state, "is_crowded", False))
 
 
 class Overloaded(Exception):
@@ -94,6 +100,7 @@ class SearchQueue:
             await self.app(scope, receive, send)
             return
         request = Request(scope)
+        request.state.is_crowded = len(self._works) >= CROWD
         work = asyncio.create_task(self._answer(request))
         self._works.add(work)
         work.add_done_callback(self._works.discard)

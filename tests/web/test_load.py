@@ -14,11 +14,11 @@ import pytest
 import requests
 
 from kuhcrawl.config import Config
-from kuhcrawl.moderation import tokens
+from kuhcrawl.moderation import journal, pins, results, tokens
 from kuhcrawl.store import safety
 from kuhcrawl.web import processes, queueing
 from kuhcrawl.web.queueing import Overloaded, Turns
-from kuhcrawl.web.site import api
+from kuhcrawl.web.site import api, popular
 from tests.loopback import html
 from tests.waiting import free_port, until
 from tests.web.conftest import add_pages
@@ -118,6 +118,30 @@ def test_under_overload_the_console_and_pings_still_answer(open_site, monkeypatc
             go_on.set()
     assert sorted(each.result().status_code for each in searches) == [200, 200, 503]
     assert site.get("/api/suggest?q=fr").ok
+
+
+def test_a_crowd_shares_an_answer_until_the_index_or_an_editor_changes_it(open_site, store, monkeypatch):
+    monkeypatch.setattr(queueing, "CROWD", 0)
+    monkeypatch.setattr(popular, "_asked", {})
+    monkeypatch.setattr(popular, "_answers", {})
+    add_pages(store, {"http://pond.example/": html("Frog", "This frog has spots.")})
+    site, searched, search = open_site(), [], popular.searching.search
+    monkeypatch.setattr(popular.searching, "search", lambda *given: searched.append(given) or search(*given))
+
+    def answer(**options):
+        return site.get("/api/search?q=frog", **options).json()
+
+    assert [answer()["total"] for _ in range(5)] == [1] * 5
+    assert (len(searched), store.db.queries.find_one()["count"]) == (2, 5)
+    add_pages(store, {"http://lake.example/": html("Another frog", "That one is green all over.")})
+    assert answer()["total"] == answer()["total"] == 2
+    page = results.target(store, "http://lake.example/")
+    journal.enter(store, "", pins.pin(store, page, ["frog"], notice="Do not touch."), wait=False)
+    assert answer()["notices"] == ["Do not touch."]
+    token = tokens.create(store, "anna")
+    for _ in range(3):
+        answer(headers={"Authorization": f"Bearer {token}"})
+    assert [query.signed_in for _, query in searched[-3:]] == [False, True, True]
 
 
 def test_a_frozen_engine_gives_the_friendly_page_while_the_search_still_waits(open_site, store, monkeypatch):

@@ -22,7 +22,9 @@ from kuhcrawl.search.wording import read
 from kuhcrawl.store import Store, queries
 from kuhcrawl.web import languages
 from kuhcrawl.web.access import caller
+from kuhcrawl.web.queueing import is_crowded
 from kuhcrawl.web.rendering import TheStore
+from kuhcrawl.web.site import popular
 
 
 def _parameter(row: Filter) -> Any:
@@ -88,7 +90,7 @@ router = APIRouter(prefix="/api", responses={"4XX": {"model": Failure}, 503: {"m
 
 def ask(request: Request, store: Store, asked: Parameters, *, reports_clicks: bool = True) -> Answer:
     """Search, and count the query for the editors. It has gone wrong only if no filter was clicked on."""
-    answer = search(store, asked.query(request))
+    answer = (popular.search if is_crowded(request) else search)(store, asked.query(request))
     if not is_counted(asked, answer) or asked.page != 1:
         return answer
     is_unfiltered = asked.chosen().keys() <= {"q", "lang", "age", "sort", "size"}
