@@ -69,7 +69,7 @@ class Phrases:
         """The listed words that a typed one may stand for. The rarer it is, the further it may be from them."""
         rarity, heard = dictionary.rarity(word, self._language), self._heard(word)
         meant = {word}
-        if len(word) > SHORTEST_WITH_TYPO and any(dictionary.rarity(word, other) < rarity for other in LANGUAGES):
+        if len(word) >= SHORTEST_WITH_TYPO and any(dictionary.rarity(word, other) < rarity for other in LANGUAGES):
             return frozenset(meant)  # "Blüte" is no way to spell "bullied".
         if rarity >= USUAL:
             meant |= {listed for listed, sounds in self._sounds.items() if sounds & heard}
