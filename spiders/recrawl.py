@@ -107,7 +107,7 @@ class RecrawlSpider(FrontierSpider):
         if not owner or owner.get("from_run") or is_left_off or covered.listed_in(self.store, key):
             return []  # A feed that lists pages of the coverage serves as its sitemap.
         folders = ((owner["collection"],),) if owner["collection"] else ()
-        is_new = discovery.add(self.store, [FeedLink(visit.task.origin or visit.url, folders=folders)])
+        is_new = discovery.join(self.store, FeedLink(visit.task.origin or visit.url, folders=folders))
         if not is_new and known.get("polled_at"):
             return []
         visit.task.data["poll"] = self.run_id

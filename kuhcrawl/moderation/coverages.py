@@ -256,6 +256,8 @@ def _save(
     with_content, recollected = stored_sites.with_content(store, list(names)), set()
     for name, coverage in saved.items():
         before = stored.get(name, {})
+        if (former := before.get("collection")) and former != coverage["collection"]:
+            _refile_feeds(store, coverage, former)
         if coverage["site"] not in with_content:
             continue
         if coverage["collection"] != before.get("collection"):
@@ -264,6 +266,16 @@ def _save(
             _remove_excluded(store, coverage)
             covered.reschedule(store, coverage, now())
     changes.touch_sites(store, recollected)
+
+
+def _refile_feeds(store: Store, coverage: CoverageRecord, former: str) -> None:
+    """An added address that is a feed has the collection as one of its folders. The others stay."""
+    keys = [urls.key(url) for url in coverage["seeds"] + coverage["sitemaps"]]
+    own = [[coverage["collection"]]] if coverage["collection"] else []
+    for feed in feeds.find(store, keys, {"aliases": 1, "folders": 1}).values():
+        if [former] in feed.get("folders", ()):
+            others = [path for path in feed["folders"] if path not in [[former], *own]]
+            discovery.set_folders(store, feed["_id"], others + own)
 
 
 def _remove_excluded(store: Store, coverage: CoverageRecord) -> None:

@@ -175,6 +175,11 @@ def test_a_feed_that_is_added_as_a_site_brings_its_entries_and_takes_them_along(
     assert shown == {"feed/": (1, False), "feeds/": (1, False), "maps/": (0, True)}
     assert (live(store), search(store, Query(collection="Blogs"))["total"]) == ({"p1", "p2"}, 2)
 
+    cli("feeds", "import", "-", input=f'<opml><body><outline text="Mine"><outline xmlUrl="{site.url("/feed")}"/>')
+    for name in ("Blogs", "Diaries"):
+        cli("site", "add", site.url("/feed"), "--collection", name)
+    assert store.db.feeds.find_one({"url": site.url("/feed")})["folders"] == [["Mine"], ["Diaries"]]
+
     cli("site", "remove", site.url("/feed"), "--yes")
     assert (live(store), store.db.feeds.distinct("url")) == ({"p2"}, [site.url("/feeds/all.rss")])
     assert search(store, Query(site="blog.example"))["total"] == 1

@@ -9,6 +9,7 @@ from babel import Locale
 
 from kuhcrawl.model.trends import Post
 from kuhcrawl.search.text import dictionary, words
+from kuhcrawl.search.wording import QUOTES
 
 SHORTEST_WORD = 3
 LONGEST_NAME = 3  # In words.
@@ -27,9 +28,11 @@ def terms_of(post: Post) -> frozenset[str]:
 
 
 def spelling_of(term: str, posts: Sequence[Post]) -> str:
-    """The term as most of these posts write it."""
+    """The term as most of these posts write it. A tag keeps its signs, as in Science & Tech."""
     written = Counter(spelling for post in posts for spelling in sorted(_spellings(post)) if _term(spelling) == term)
-    return max(written, key=lambda spelling: (written[spelling], spelling.islower()))
+    commonest = max(written, key=lambda spelling: (written[spelling], spelling.islower()))
+    tags = (tag for post in posts for tag in post.tags if set(tag).isdisjoint(QUOTES))  # It is searched as a phrase.
+    return next((tag for tag in tags if re.findall(_WORD, words.normal(tag)) == commonest.split()), commonest)
 
 
 def frequency(term: str, language: str) -> float:

@@ -3,10 +3,11 @@ import json
 import pytest
 
 from kuhcrawl.daemon import timetable
+from kuhcrawl.model.trends import Post
 from kuhcrawl.moderation import sites
 from kuhcrawl.search import barred
 from kuhcrawl.search.audience import Audience
-from kuhcrawl.search.rising import trends
+from kuhcrawl.search.rising import mentions, trends
 from tests.feeds.samples import item, poll, rss
 from tests.web.conftest import add_pages
 
@@ -80,3 +81,9 @@ def test_behind_a_teaser_the_links_of_the_pages_main_text_count_and_not_its_menu
         poll(store, f"{blog}/feed", rss(post(blog, "a", "Read more")))
         add_pages(store, {f"{blog}/a": f"{menu}<article><h1>Post {n}</h1>{text}</article>"})
     assert rising(store) == {STUDY: 2}
+
+
+@pytest.mark.parametrize(("tag", "shown"), [("Science & Tech", "Science & Tech"), ('"Science" Tech', "Science Tech")])
+def test_a_rising_tag_keeps_its_signs_but_no_quotes(tag, shown):
+    tagged = Post("blog.example/1", "blog.example", "en", "News", "", [tag], {})
+    assert mentions.spelling_of("science tech", [tagged]) == shown
