@@ -18,8 +18,8 @@ from kuhcrawl.feeds import duplicates, entries, tracks
 from kuhcrawl.model.feeds import FeedRecord, FeedState
 from kuhcrawl.policy import polling
 from kuhcrawl.policy.feeds import category, speaks_for
-from kuhcrawl.store import Store, changes, feeds, pings, privacy
-from kuhcrawl.store.entries import rename_feed
+from kuhcrawl.store import Store, changes, feeds, pings
+from kuhcrawl.store.entries import make_public, rename_feed
 from kuhcrawl.visit import Visit
 
 HISTORY = 10  # A feed remembers when so many of its latest entries came.
@@ -55,7 +55,7 @@ def record(store: Store, visits: Sequence[Visit]) -> Outcome:
         feed, change = _read_answer(store, feed, visit, outcome)
         if feed.get("private") and not visit.private and change["state"] in ("live", "duplicate") and not visit.error:
             change["private"] = False
-            privacy.open_entries(store, feed | change)
+            make_public(store, feed | change)
         after = feed | change | {"polled_at": visit.fetched_at}
         after |= polling.schedule(after, now())
         updates.setdefault(feed["_id"], {}).update(_difference(feed, after))

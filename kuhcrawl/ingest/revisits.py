@@ -10,7 +10,7 @@ from kuhcrawl.ingest import duplicates, pages
 from kuhcrawl.ingest.outages import Review
 from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.policy.schedule import Schedule
-from kuhcrawl.store import Store, bodies, coverages, privacy, revisits, sites
+from kuhcrawl.store import Store, bodies, coverages, revisits, sites
 from kuhcrawl.store import pages as stored_pages
 from kuhcrawl.visit import Task, Visit
 
@@ -67,7 +67,7 @@ def record(store: Store, visits: Sequence[Visit], run_started: datetime) -> list
     pages.save(store, read, schedules)
     pages.apply_headers(store, [visit for visit in visits if visit.status == 304 and visit.key in stored])
     were_private = (visit for visit in visits if stored.get(visit.key, {}).get("private"))
-    privacy.open_pages(store, [visit.key for visit in were_private if visit.unchanged and not visit.private])
+    revisits.make_public(store, [visit.key for visit in were_private if visit.unchanged and not visit.private])
     repeated = [stored[visit.key] for visit in visits if visit.replayed and visit.unchanged]
     duplicates.regroup(store, duplicates.confirm(store, repeated))
     _remove(store, removed)

@@ -8,6 +8,7 @@ from kuhcrawl import urls
 from kuhcrawl.model import LANGUAGES
 from kuhcrawl.model.catalogue import ListingRecord
 from kuhcrawl.model.moderation import Pin
+from kuhcrawl.model.pages import SHOWN
 from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search import barred, children, request
 from kuhcrawl.search.audience import HELD_FOR, PRIVATE, Audience
@@ -127,7 +128,7 @@ def _bare_link(store: Store, pin: Pin, lang: str | None) -> SearchDocument | Non
     )
     link["language"] = (request.languages(store.config, lang) or pin["languages"])[0]
     [facts] = stored_facts.of_keys(store, [pin["key"]], [link])
-    if facts.page and facts.page["state"] in ("gone", "spam", "wall"):
+    if facts.page and facts.page["state"] not in SHOWN:
         return None
     return merge(facts, Vocabulary(expansions(store)))
 

@@ -103,3 +103,9 @@ def remove_feed(store: Store, ids: list[str], feed_url: str) -> None:
 
 def _collection(store: Store) -> Collection[EntryRecord]:
     return cast("Collection[EntryRecord]", store.db.entries)
+
+
+def make_public(store: Store, feed: FeedRecord) -> None:
+    """The feed needs no login any more. This opens the entries that it holds, unless another may have written them."""
+    change = {"$set": {"private": False, **changes.token()}}
+    update_in(store.db.entries, "_id", feed.get("items", {}).values(), change, {"feeds": [feed["url"]]})

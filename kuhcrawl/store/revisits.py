@@ -10,9 +10,9 @@ from kuhcrawl.model import Document
 from kuhcrawl.model.outages import BadAnswer, Outage
 from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.policy.outage import ITSELF
-from kuhcrawl.store import pages
+from kuhcrawl.store import changes, pages
 from kuhcrawl.store.connection import Store
-from kuhcrawl.store.writing import write_all
+from kuhcrawl.store.writing import update_in, write_all
 
 FIELDS = [
     "url", "site", "state", "title", "content_hash", "body_hash", "extractor", "fetched_at", "checked_at", "visited_at",
@@ -124,3 +124,8 @@ def outages(store: Store, site: str | None = None, limit: int = 50) -> list[Outa
 
 def _alike(site: str, signature: str, since: datetime) -> Document:
     return {"site": site, "signatures": signature, "$or": [{"kept": True}, {"seen_at": {"$gte": since}}]}
+
+
+def make_public(store: Store, keys: list[str]) -> None:
+    """These were fetched with a login, and their server has now given the same to a request without one."""
+    update_in(store.db.pages, "_id", keys, {"$set": {"private": False, **changes.token()}})

@@ -99,3 +99,13 @@ def test_deliveries_are_undone_one_after_the_other_until_their_partner_is_remove
     sources.agree(store, "Zoo", new=True)
     assert all(undoing.obstacle(store, entry) for entry in audit.recent(store, 100))
     assert store.db.deliveries.count_documents({}) == store.db.delivery_changes.count_documents({}) == 0
+
+
+def test_a_pin_does_not_show_a_page_that_asks_not_to_be_indexed(engine, command):
+    pin = ("result", "pin", "shy.example", "--query", "igel", "--title", "Igel")
+    command(*pin)
+    assert engine.names("igel") == ["shy"]
+    engine.page("shy", "Igel", "Stacheln", state="noindex")
+    assert engine.names("igel") == []
+    with pytest.raises(EditorError, match="kept out of the results"):
+        command(*pin)
