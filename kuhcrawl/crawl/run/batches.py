@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 
 from scrapy.crawler import Crawler
@@ -16,6 +17,7 @@ BATCH_VISITS = 200
 BATCH_BYTES = 6_000_000
 BATCH_SECONDS = 0.5
 FLUSH_SECONDS = 20  # While batch follows batch, the writer may gather for so long.
+LULL_SECONDS = 2  # If no visit comes for so long, it stores what it has gathered.
 
 
 class Batches:
@@ -98,10 +100,17 @@ class _Queue:
             self._emptied.set()
             if batch:
                 await loop.run_in_executor(self._thread, self._persist, partial(self._writer.write, batch))
-            if not self._batch or time.monotonic() > flushed_at + FLUSH_SECONDS:
+            self.is_busy = bool(self._batch)
+            if time.monotonic() > flushed_at + FLUSH_SECONDS or not await self._more_follows():
                 await loop.run_in_executor(self._thread, self._persist, self._writer.flush)
                 flushed_at = time.monotonic()
-            self.is_busy = bool(self._batch)
+        await loop.run_in_executor(self._thread, self._persist, self._writer.flush)
+
+    async def _more_follows(self) -> bool:
+        if not self._closing:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._filled.wait(), LULL_SECONDS)
+        return bool(self._batch)
 
     def _persist(self, write: Callable[[], None]) -> None:
         """Wait for MongoDB, unless the worker is told to stop: then the leases run out and others fetch again."""
