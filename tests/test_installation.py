@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from kuhcrawl import cache
+from kuhcrawl import __version__, cache
 from kuhcrawl.cli import COMMANDS
 from tests.conftest import ROOT
 from tests.loopback import html
@@ -48,6 +48,12 @@ def test_the_usual_commands_load_only_what_they_use(store):
 
     loaded = heavy_modules()
     assert (heavy_modules() if "wordfreq" in loaded else loaded) == "[]"  # It is needed once, to build the tables.
+
+
+def test_a_command_ends_without_waiting_and_with_all_its_output():
+    script = "import atexit; atexit.register(print, 'late'); print('early'); from kuhcrawl.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", script, "--version"], cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, f"early\nkuhcrawl, version {__version__}\n")
 
 
 def test_a_table_is_kept_in_a_file_until_what_it_is_made_from_changes(tmp_path, monkeypatch):

@@ -1,9 +1,10 @@
 """The `kuhcrawl` command. A command's module is imported only when it runs, so that `--help` answers at once."""
 
-import atexit
 import errno
 import gc
+import os
 import sys
+import threading
 from contextlib import suppress
 from importlib import import_module
 
@@ -102,12 +103,27 @@ def _spare_mongo_tls() -> None:
             sys.modules.setdefault("pymongo.pyopenssl_context", None)  # type: ignore[arg-type]
 
 
+def _end_at_once() -> None:
+    """The command has closed all that it opened. MongoDB's driver would now wait half a second for sleeping threads.
+
+    Python ends in its usual way if a thread still has work, or if spiders and pipelines may count on that.
+    """
+    if "scrapy" not in sys.modules and sum(not thread.daemon for thread in threading.enumerate()) == 1:
+        with suppress(OSError, ValueError):  # The usual end reports what cannot be written.
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
+            os._exit(0)
+
+
 def main() -> None:
-    # Imports make many objects and no garbage. Looking for some, then and at the end, would be a fifth of a command.
+    # Imports make many objects and no garbage. Looking for some would be a tenth of a command.
     gc.set_threshold(200_000, 10, 10)
-    atexit.register(gc.freeze)
     try:
         kuhcrawl(prog_name="kuhcrawl")
+    except SystemExit as end:
+        if not end.code:
+            _end_at_once()
+        raise
     except KuhcrawlError as error:
         say(f"Error: {error}")
         sys.exit(1)
