@@ -11,7 +11,7 @@ from kuhcrawl import urls
 from kuhcrawl.cache import Recent
 from kuhcrawl.crawl.spider import SCOPE_ARGUMENTS, FrontierSpider
 from kuhcrawl.crawl.start_urls import RedisSeeds
-from kuhcrawl.ingest import run_seeds
+from kuhcrawl.ingest.coverage import run_seeds
 from kuhcrawl.policy import budget
 from kuhcrawl.store import runs
 from kuhcrawl.store.tasks import Bundles

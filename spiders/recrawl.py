@@ -13,10 +13,10 @@ from kuhcrawl.extract.feed import is_feed
 from kuhcrawl.feeds import discovery, polls
 from kuhcrawl.feeds.triage import entry_pages
 from kuhcrawl.ingest import pages as ingest_pages
-from kuhcrawl.ingest import rounds, sitemaps
-from kuhcrawl.ingest.holdings import Holdings
+from kuhcrawl.ingest.coverage import rounds, sitemaps
+from kuhcrawl.ingest.coverage.holdings import Holdings
+from kuhcrawl.ingest.coverage.second_looks import SecondLooks
 from kuhcrawl.ingest.revisits import revisit_task
-from kuhcrawl.ingest.second_looks import SecondLooks
 from kuhcrawl.model.coverages import CoverageRecord
 from kuhcrawl.model.extracted import FeedLink
 from kuhcrawl.model.pages import SHOWN, PageRecord

@@ -11,7 +11,8 @@ from kuhcrawl import urls
 from kuhcrawl.crawl.spider import SCOPE_ARGUMENTS, FrontierSpider
 from kuhcrawl.errors import Refused
 from kuhcrawl.extract.sitemap import SitemapItem, is_sitemap
-from kuhcrawl.ingest import links, run_seeds, sitemaps
+from kuhcrawl.ingest import links
+from kuhcrawl.ingest.coverage import run_seeds, sitemaps
 from kuhcrawl.store import revisits
 from kuhcrawl.urls import rules
 from kuhcrawl.visit import Link, Task, Visit

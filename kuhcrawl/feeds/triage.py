@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from kuhcrawl import urls
 from kuhcrawl.frontier.logins import Logins
 from kuhcrawl.frontier.rulebook import Rulebook
-from kuhcrawl.ingest.holdings import Holdings
+from kuhcrawl.ingest.coverage.holdings import Holdings
 from kuhcrawl.model.feeds import FeedRecord
 from kuhcrawl.model.pages import PageRecord
 from kuhcrawl.net.addresses import HostsFile

@@ -6,7 +6,7 @@ of the site turns out to give the same answer, the copies are put back, and furt
 the answer has lasted KUHCRAWL_GRACE_DAYS. A wall, such as a bot check, keeps even a single page.
 
 A much poorer text and a redirect to another site are doubtful. They are believed only once other pages of the site
-have answered well, which `ingest.second_looks` sees to.
+have answered well, which `ingest.coverage.second_looks` sees to.
 """
 
 from collections import Counter

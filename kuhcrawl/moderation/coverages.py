@@ -15,7 +15,7 @@ from kuhcrawl.feeds import discovery
 from kuhcrawl.frontier.logins import Logins
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.ingest import pages
-from kuhcrawl.ingest.holdings import Holdings
+from kuhcrawl.ingest.coverage.holdings import Holdings
 from kuhcrawl.model.coverages import MAX_COLLECTION_CHARS, CoverageProblem, CoverageRecord, RoundResult
 from kuhcrawl.model.feeds import UNFOLLOWED
 from kuhcrawl.model.moderation import Change

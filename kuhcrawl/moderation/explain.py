@@ -7,7 +7,7 @@ from datetime import timedelta
 from kuhcrawl import urls
 from kuhcrawl.extract.feed.entry import MAX_TEXT
 from kuhcrawl.frontier.rulebook import Rulebook
-from kuhcrawl.ingest.holdings import Holdings
+from kuhcrawl.ingest.coverage.holdings import Holdings
 from kuhcrawl.model.catalogue import ListingRecord
 from kuhcrawl.model.coverages import CoverageRecord
 from kuhcrawl.model.links import LinkRecord

@@ -6,7 +6,7 @@ from kuhcrawl import urls
 from kuhcrawl.feeds import tracks
 from kuhcrawl.frontier.rulebook import Rulebook
 from kuhcrawl.ingest import pages
-from kuhcrawl.ingest.holdings import Holdings
+from kuhcrawl.ingest.coverage.holdings import Holdings
 from kuhcrawl.model.coverages import CoverageRecord
 from kuhcrawl.model.feeds import FeedRecord
 from kuhcrawl.model.moderation import Change

@@ -5,7 +5,7 @@ import pytest
 from kuhcrawl import urls
 from kuhcrawl.config import Config
 from kuhcrawl.errors import BadInput
-from kuhcrawl.ingest.sitemaps import is_current
+from kuhcrawl.ingest.coverage.sitemaps import is_current
 from kuhcrawl.policy import budget, coverage, revisit, traps
 
 DAY, START = timedelta(days=1), datetime(2020, 1, 1, tzinfo=UTC)

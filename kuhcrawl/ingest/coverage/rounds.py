@@ -16,10 +16,10 @@ from itertools import islice
 from kuhcrawl import urls
 from kuhcrawl.clock import now
 from kuhcrawl.frontier.rulebook import Rulebook
-from kuhcrawl.ingest import sitemaps
-from kuhcrawl.ingest.holdings import Holdings
+from kuhcrawl.ingest.coverage import sitemaps
+from kuhcrawl.ingest.coverage.holdings import Holdings
+from kuhcrawl.ingest.coverage.second_looks import SecondLooks
 from kuhcrawl.ingest.revisits import revisit_task
-from kuhcrawl.ingest.second_looks import SecondLooks
 from kuhcrawl.model.coverages import CoverageRecord, OpenRound, RoundResult
 from kuhcrawl.model.links import LinkRecord
 from kuhcrawl.model.pages import SHOWN

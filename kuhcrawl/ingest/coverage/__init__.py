@@ -1,0 +1,1 @@
+"""Keeps each coverage complete and fresh. `rounds.py` has the steps."""
