@@ -90,17 +90,6 @@ def kuhcrawl() -> None:
       kuhcrawl search "some words"
       eval "$(_KUHCRAWL_COMPLETE=bash_source kuhcrawl)"    # shell completion; also zsh_source, fish_source
     """
-    if click.get_current_context().invoked_subcommand != "crawl":  # Its `-s` may name another MongoDB.
-        _spare_mongo_tls()
-
-
-def _spare_mongo_tls() -> None:
-    """The local MongoDB has no TLS. Where pyOpenSSL is installed, the driver would load it, which takes 0.1 s."""
-    from kuhcrawl import config
-
-    with suppress(KuhcrawlError):  # The command says what is wrong, unless it is only asked for its help.
-        if not config.load().mongo_uri:
-            sys.modules.setdefault("pymongo.pyopenssl_context", None)  # type: ignore[arg-type]
 
 
 def _end_at_once() -> None:
