@@ -54,7 +54,8 @@ def search(store: Store, query: Query) -> Answer:
             found = _alike(searcher, query, wording, filters)
         else:
             found = _find(searcher, query, wording, filters) if wording.wanted or is_browsing else nothing
-            found = _with_meaning(searcher, query, filters, found)
+            if not help_notice:  # What is nearest in meaning to a wish to die is not what that child needs.
+                found = _with_meaning(searcher, query, filters, found)
 
         # Let the model reorder the head. What the editors have decided goes before it.
         is_barred = editorial.is_barred(store, query.lang, wording.words, found.spelt.words)

@@ -68,7 +68,7 @@ class Speller:
             best = self._best(word, real_in or self._languages, most_cost)
             if best and (self._real_word_gives_way(word, best) if real_in else self._is_slip(word, best)):
                 searched[word] = best.word
-            if best and (word in searched or is_nowhere):
+            if best and (word in searched or (is_nowhere and not self._is_surely_meant(word, real_in))):
                 offered[word] = best.word
             # A compound that no document has is searched for by its parts as well.
             if best and word in searched and best.cost >= MADE_UP:
@@ -178,6 +178,10 @@ class Speller:
         text = " ".join([best.document["title"], *snippets.texts(self.searcher.store, [best.document]).values()])
         written = re.search(rf"(?<!\w){words.pattern(folded)}(?!\w)", words.normal(text).lower())
         return replace(best, word=written[0]) if written and words.fold(written[0]) == folded else best
+
+    def _is_surely_meant(self, word: str, languages: list[str]) -> bool:
+        """A common word in a question is no mistake just because no document has it."""
+        return self.wording.is_question and any(dictionary.rarity(word, name) <= COMMON_RARITY for name in languages)
 
     def _is_slip(self, word: str, best: _Candidate) -> bool:
         """A short keyword such as `httpx` or `ujson` gives way only to a word that has its letters or its sounds."""

@@ -36,7 +36,8 @@ MOST_SHOWN = 30  # Of more sites than this, `site add` shows only those with a p
 @json_option
 def add(addresses: tuple[str, ...], file: Path | None, render: bool, as_json: bool, **given: Any) -> None:
     """Make a site, a host or a folder searchable, and keep it so. Repeat it to change or to refresh one."""
-    from kuhcrawl.moderation import coverages
+    from kuhcrawl.moderation import children, coverages
+    from kuhcrawl.search.audience import HELD_FOR
     from kuhcrawl.services import extras
     from kuhcrawl.store import coverages as stored
 
@@ -59,7 +60,9 @@ def add(addresses: tuple[str, ...], file: Path | None, render: bool, as_json: bo
     else:
         _show_each([site for site in found if site["problem"] or len(found) <= MOST_SHOWN])
         if total := sum(site["pages"] for site in found):
-            show(f"Searchable pages: {total:,}. `kuhcrawl up` keeps them fresh.")
+            show(f"Stored pages: {total:,}. `kuhcrawl up` keeps them fresh.")
+    if store.config.child_safe and (held := sum(children.held(store, reason, 0)[0] for reason in HELD_FOR)):
+        say(f"Held back from children, on all your sites: {held:,}. See `kuhcrawl children held`.")
     if any(site["run"] for site in found):
         say("The round is not finished. The same command, or the next recrawl, goes on with it.")
     elif not any(site["pages"] or _has_moved(site) for site in found):

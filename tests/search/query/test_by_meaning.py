@@ -105,6 +105,9 @@ def test_hits_by_meaning_pass_what_any_other_must(engine, with_model, monkeypatc
     assert found["facets"]["site"] == {"digestion.example": 1, "football.example": 1}
     assert [meaning.names(QUESTION, size=1, page=page) for page in (1, 2, 3)] == [["digestion"], ["football"], []]
     assert "private" in meaning.names(QUESTION, signed_in=True)
+    distressed = f"{QUESTION} I want to die"
+    assert "digestion" in meaning.names(distressed)
+    assert "digestion" not in meaning.configured(child_safe=True).names(distressed)
     for operator in ("-food", "-site:digestion.example", '"a goal"', "title:football"):
         assert meaning.names(f"{operator} {QUESTION}") == ["football"], operator
     assert meaning.names("Warum knurrt mein Bauch?", lang="de") == []

@@ -61,6 +61,8 @@ def test_a_misspelled_word_is_mended_but_a_real_one_only_questioned(engine):
     assert engine.names("Schirafe") == ["giraffe"]
     answer = engine.search("Zwerge")
     assert (answer["total"], answer["did_you_mean"]) == (0, "Zweigen")
+    engine.page("theater", "Theater", "Es hat zwei Bühnen.")
+    assert engine.search("Warum sterben die Bienen?")["did_you_mean"] is None
     assert engine.search('"Fogel"')["total"] == 0
 
 
