@@ -7,7 +7,7 @@ from kuhcrawl.daemon import nodes, timetable
 from kuhcrawl.daemon.children import Child, stop_all
 from kuhcrawl.daemon.timetable import Job
 from kuhcrawl.store import Store, jobs
-from kuhcrawl.store.jobs import Lock
+from kuhcrawl.store.locks import Lock
 
 log = logging.getLogger(__name__)
 RETRY = timedelta(minutes=1)
@@ -44,7 +44,7 @@ class JobScheduler:
         self._collect()
 
     def _start(self, job: Job) -> bool:
-        lock = Lock(self._store, f"job {job.name}")
+        lock = Lock(self._store.db, f"job {job.name}")
         if job.name in self._running or not lock.acquire():
             log.info("Skipped %s: it still runs.", job.name)
             return True

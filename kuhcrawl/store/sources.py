@@ -17,7 +17,7 @@ from kuhcrawl.model import Document
 from kuhcrawl.model.catalogue import ListedPage, SourceRecord, SourceSecrets
 from kuhcrawl.store import changes
 from kuhcrawl.store.connection import Store
-from kuhcrawl.store.jobs import Lock
+from kuhcrawl.store.locks import Lock
 from kuhcrawl.store.writing import write_all
 
 NEW: SourceRecord = {
@@ -118,7 +118,7 @@ def tagged_pages(store: Store, sites: list[str]) -> Iterator[Document]:
 @contextmanager
 def locked(store: Store, name: str) -> Iterator[None]:
     """Editors, the partners spider and crawls of tagged pages change a source's deliveries one at a time."""
-    lock = Lock(store, f"source/{name}")
+    lock = Lock(store.db, f"source/{name}")
     while not lock.acquire():
         time.sleep(0.1)
     try:

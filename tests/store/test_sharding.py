@@ -175,4 +175,6 @@ def test_stored_data_divides_evenly_and_each_record_is_sought_on_one_shard(route
             assert shards_asked(command) == 1, command
     assert targeted >= {"pages", "bodies", "links", "marks", "entries", "tasks", "site_links"}
     assert shards_asked({"find": "pages", "filter": {"site": "old.example"}}) == 2
-    assert broadcast == {("pages", "original"), ("entries", "$or")}  # docs/operating.md names these.
+    # docs/operating.md names these.
+    of_pages = {("original",), ("moved_to",), ("moved_to", "state"), ("former_subject.folder", "moved_to")}
+    assert broadcast == {("entries", "$or"), ("entries", "key", "state"), *(("pages", *fields) for fields in of_pages)}

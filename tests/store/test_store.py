@@ -1,20 +1,25 @@
 import time
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 
 import pytest
 
 from kuhcrawl.errors import KuhcrawlError
 from kuhcrawl.store import migrations
-from kuhcrawl.store.jobs import Lock
+from kuhcrawl.store.locks import Lock
 
 
 def indexes(db):
     return {name: sorted(db[name].index_information()) for name in db.list_collection_names()}
 
 
-def test_migrations_can_be_repeated(store):
-    before = indexes(store.db)
+def test_migrations_can_be_repeated_and_one_of_several_processes_applies_them(store, monkeypatch):
+    before, applied = indexes(store.db), []
     store.db.meta.delete_one({"_id": "schema"})
-    migrations.migrate(store.db)
+    monkeypatch.setattr(migrations, "import_module", lambda name: applied.append(name) or import_module(name))
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(migrations.migrate, [store.db] * 3))
+    assert [name.rpartition(".")[2] for name in applied] == migrations.STEPS
     assert indexes(store.db) == before
     assert migrations.version(store.db) == len(migrations.STEPS)
 
@@ -27,7 +32,7 @@ def test_a_newer_database_is_refused(store):
 
 
 def test_a_lock_has_one_holder_until_it_is_released(store):
-    first, second = Lock(store, "job", seconds=1.5), Lock(store, "job")
+    first, second = Lock(store.db, "job", seconds=1.5), Lock(store.db, "job")
     assert first.acquire()
     time.sleep(2)
     assert not second.acquire()

@@ -10,7 +10,7 @@ from kuhcrawl.frontier.queue import Queue
 from kuhcrawl.frontier.refill import BATCH, Refill
 from kuhcrawl.model.runs import Arguments, RunRecord
 from kuhcrawl.store import Store, runs
-from kuhcrawl.store.jobs import Lock
+from kuhcrawl.store.locks import Lock
 from kuhcrawl.store.tasks import OPEN, Bundles, Tasks
 from kuhcrawl.visit import Task
 
@@ -33,7 +33,7 @@ class Planner:
     def __init__(self, spider: Planning, queue: Queue, locator: Locator) -> None:
         self._spider, self._store, self._tasks = spider, spider.store, spider.tasks
         self._queue, self._locator = queue, locator
-        self.lock = Lock(spider.store, f"run {spider.run_id}")
+        self.lock = Lock(spider.store.db, f"run {spider.run_id}")
         self._refill: Refill | None = None
         self._term = 0
         self._first_tasks: Iterator[Task] | None = None

@@ -27,7 +27,7 @@ from kuhcrawl.policy import budget, revisit
 from kuhcrawl.policy import coverage as policy
 from kuhcrawl.policy.feeds import category
 from kuhcrawl.store import Store, coverages, covered, feeds, pages, revisits
-from kuhcrawl.store.jobs import Lock
+from kuhcrawl.store.locks import Lock
 from kuhcrawl.store.tasks import Tasks
 from kuhcrawl.visit import Task
 
@@ -45,7 +45,7 @@ def begin(
 
     @cache
     def is_free(other: str) -> bool:
-        return other != run and (take_over or not Lock(store, f"run {other}").is_taken())
+        return other != run and (take_over or not Lock(store.db, f"run {other}").is_taken())
 
     free = [coverage for coverage in found if "round" not in coverage or is_free(coverage["round"]["run"])]
     step = 0 if is_whole else _GROWING

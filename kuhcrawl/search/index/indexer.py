@@ -15,7 +15,7 @@ from kuhcrawl.search.index import schema, sharing
 from kuhcrawl.search.index.pacing import Pacing
 from kuhcrawl.search.index.writer import turn
 from kuhcrawl.store import Store, changes, index, pages, reaching_mongo
-from kuhcrawl.store.jobs import Lock
+from kuhcrawl.store.locks import Lock
 
 POLL_SECONDS, CHECK_SECONDS, PATIENCE_SECONDS, TIDY_SECONDS = 0.1, 5.0, 15.0, 3600
 RESIDENT = "resident indexer"
@@ -57,7 +57,7 @@ def catch_up(store: Store, *, defer: bool = False, step: Step = step) -> None:
 
 def is_resident(store: Store) -> bool:
     """Whether some process is in `run`."""
-    return Lock(store, RESIDENT).is_taken()
+    return Lock(store.db, RESIDENT).is_taken()
 
 
 def prepare(store: Store) -> None:
@@ -82,7 +82,7 @@ def is_current(store: Store) -> bool:
 
 def run(store: Store, stop: threading.Event, step: Step = step) -> None:
     """Keep the index up to date until `stop` is set, through any outage."""
-    resident = Lock(store, RESIDENT)
+    resident = Lock(store.db, RESIDENT)
     pacing = Pacing()
     signals.listen(store, "change", pacing.wake, stop)
     checked, tidied = 0.0, time.monotonic()

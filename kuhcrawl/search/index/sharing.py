@@ -20,7 +20,7 @@ from kuhcrawl.search.index import batches, schema
 from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.store import Store, topics
 from kuhcrawl.store import index as stored_index
-from kuhcrawl.store.jobs import Lock
+from kuhcrawl.store.locks import Lock
 
 JOB_KEYS, READ_KEYS = 1000, 100
 JOBS_EACH = 3  # A rebuild's round has so many jobs for each indexer. Changes are applied between two rounds.
@@ -104,4 +104,4 @@ def _require_jobs(store: Store, posted: list[IndexJob]) -> None:
 
 
 def _lock(store: Store, job_id: str) -> Lock:
-    return Lock(store, f"index job {job_id}")
+    return Lock(store.db, f"index job {job_id}")

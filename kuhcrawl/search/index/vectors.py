@@ -27,7 +27,7 @@ from kuhcrawl.search.plan import Selection
 from kuhcrawl.search.results import snippets
 from kuhcrawl.search.text import terms
 from kuhcrawl.store import Store, facts, index, reaching_mongo, vectors
-from kuhcrawl.store.jobs import Lock
+from kuhcrawl.store.locks import Lock
 from kuhcrawl.terminal import say
 
 BATCH_KEYS = 100
@@ -66,7 +66,7 @@ class Maker:
 
 def _run(store: Store, stop: threading.Event) -> None:
     """Keep the vectors up to date until `stop` is set, through any outage. One process at a time does it."""
-    lock, pacing = Lock(store, LOCK), Pacing()
+    lock, pacing = Lock(store.db, LOCK), Pacing()
     progress = _Progress(store, logger.info, RESIDENT_REPORT_SECONDS)
     signals.listen(store, "vectors", pacing.wake, stop)
     complaint = ""
@@ -94,7 +94,7 @@ def catch_up(store: Store, patience_seconds: float = float("inf")) -> None:
     """
     if not store.config.meaning:
         return
-    lock, deadline = Lock(store, LOCK), time.monotonic() + patience_seconds
+    lock, deadline = Lock(store.db, LOCK), time.monotonic() + patience_seconds
     progress = _Progress(store, say, COMMAND_REPORT_SECONDS)
     try:
         with reaching_mongo():
@@ -116,7 +116,7 @@ def catch_up(store: Store, patience_seconds: float = float("inf")) -> None:
 
 def prepare(store: Store) -> None:
     """For a command that searches: work for a little while, unless another process does."""
-    if store.config.meaning and not Lock(store, LOCK).is_taken():
+    if store.config.meaning and not Lock(store.db, LOCK).is_taken():
         catch_up(store, indexer.PATIENCE_SECONDS)
 
 

@@ -17,7 +17,7 @@ from kuhcrawl.search.text.vocabulary import Vocabulary
 from kuhcrawl.store import Store, facts, topics, vectors
 from kuhcrawl.store import changes as stored_changes
 from kuhcrawl.store import index as stored_index
-from kuhcrawl.store.jobs import Lock
+from kuhcrawl.store.locks import Lock
 
 # The engine pays for each batch in proportion to the whole index, so batches are large when much is waiting.
 BATCH_BYTES, BATCH_CHANGES, READ_KEYS = 48_000_000, 10_000, 100
@@ -27,7 +27,7 @@ YIELD_SECONDS = 2.0  # After so long, a rebuild cuts a batch short for the sake 
 @contextmanager
 def turn(store: Store, stop: threading.Event | None = None) -> Iterator["IndexWriter | None"]:
     """The writer, or None if another process has the lock."""
-    lock = Lock(store, "indexer")
+    lock = Lock(store.db, "indexer")
     try:
         yield IndexWriter(store, lock, stop) if lock.acquire() else None
     finally:

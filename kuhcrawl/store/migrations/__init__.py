@@ -1,5 +1,6 @@
 """Numbered steps that bring a database up to date. Each module here is one, and must be safe to repeat."""
 
+import time
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -7,6 +8,7 @@ from pymongo.database import Database
 
 from kuhcrawl.errors import KuhcrawlError
 from kuhcrawl.model import Document
+from kuhcrawl.store.locks import Lock
 
 STEPS = sorted(module.name for module in iter_modules(__path__))
 
@@ -16,12 +18,19 @@ def version(db: Database[Document]) -> int:
 
 
 def migrate(db: Database[Document]) -> None:
-    found = version(db)
+    """Of several processes that start at once, one applies the missing steps, and the others wait for it."""
+    lock = Lock(db, "migration")
+    try:
+        while (found := version(db)) < len(STEPS):
+            if not lock.acquire():
+                time.sleep(0.1)
+            elif version(db) == found:  # The lock's last holder may have gone further meanwhile.
+                import_module(f"{__name__}.{STEPS[found]}").apply(db)
+                db.meta.update_one({"_id": "schema"}, {"$max": {"version": found + 1}}, upsert=True)
+    finally:
+        lock.release()
     if found > len(STEPS):
         raise KuhcrawlError(
             f"The database {db.name!r} was written by a newer kuhcrawl (schema {found}; this one knows {len(STEPS)}). "
             "Upgrade kuhcrawl, or choose another KUHCRAWL_NAMESPACE."
         )
-    for number, step in enumerate(STEPS[found:], found + 1):
-        import_module(f"{__name__}.{step}").apply(db)
-        db.meta.update_one({"_id": "schema"}, {"$max": {"version": number}}, upsert=True)
