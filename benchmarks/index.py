@@ -94,7 +94,7 @@ def latency(store, api, route, texts):
 
 def main():
     quick = "--quick" in sys.argv
-    documents = list(prose.filler(10_000 if quick else 50_000))
+    documents = list(prose.filler(10_000 if quick else 100_000))
     with scratch_store() as store:
         raw = cost(store, lambda: prose.index_raw(store, documents))
         prose.store_pages(store, documents)
