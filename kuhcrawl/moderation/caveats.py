@@ -60,6 +60,8 @@ def _of_rule(store: Store, change: Change, rule: ResultRule, **_: object) -> Ite
     if not keys:
         if change.action not in _TAKING_BACK and not results.pins_of_key(store, rule["_id"]):
             yield Caveat("nothing_stored")
+    elif store.config.child_safe and (change.fields.get("age") or 0) >= children.ADULT_FROM:
+        yield Caveat("adult_age")
     elif rule["reach"] == "page" and change.action in _SHOWING:
         yield from _still_out(store, keys[0])
     elif rule["reach"] == "page" and change.action in _REMOVING and _has_shown_copy(store, keys[0]):

@@ -134,6 +134,7 @@ CAVEATS = {
         "No result has this address, so nothing changes now. Check its spelling. The decision holds for what is "
         "crawled later."
     ),
+    "adult_age": "With this minimum age, the page is held back from children.",
     "still_out": "The page is still kept out of the results, for another reason. Check the page to see why.",
     "labelled": (
         "Pages that stay held back, since their publisher labels them for adults: %(count)s (%(names)s). Only a "

@@ -109,3 +109,12 @@ def test_a_pin_does_not_show_a_page_that_asks_not_to_be_indexed(engine, command)
     assert engine.names("igel") == []
     with pytest.raises(EditorError, match="kept out of the results"):
         command(*pin)
+
+
+def test_an_adult_minimum_age_is_named_as_the_reason_that_holds_a_page_back(engine, command, monkeypatch):
+    engine.page("zoo.example/eule", "Eule")
+    monkeypatch.setenv("KUHCRAWL_CHILD_SAFE", "1")
+    assert "held back" not in command("result", "edit", "zoo.example/eule", "--age", "16")
+    told = command("result", "edit", "zoo.example/eule", "--age", "18")
+    assert "With this minimum age" in told
+    assert "another reason" not in told
