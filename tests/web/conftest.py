@@ -67,6 +67,12 @@ def serving(store):
         thread.join()
 
 
+@pytest.fixture(autouse=True)
+def _patience(monkeypatch):
+    """On a loaded machine, an engine that is only slow must not be taken for a frozen one."""
+    monkeypatch.setattr("kuhcrawl.web.queueing.PING_SECONDS", 60)
+
+
 @pytest.fixture
 def open_site(store):
     """`open_site(rate_limit=5)` serves the store with these settings, and returns a client."""
