@@ -201,7 +201,7 @@ def test_a_wiki_is_added_by_its_front_page_and_any_other_page_says_what_to_type(
 
 
 @pytest.mark.slow
-def test_adding_a_site_says_what_is_held_back_from_children(web, cli):
+def test_adding_a_site_says_what_is_held_back_from_children(web, store, cli):
     labelled = '<html><meta name="rating" content="adult"><title>Night</title><p>Only for grown-ups.</p></html>'
     site = web.site("zoo.example", {"/": page("Zoo", ["/night"]), "/night": labelled})
     added = cli("site", "add", site.url(), env={"KUHCRAWL_CHILD_SAFE": "1"})
