@@ -17,6 +17,7 @@ from kuhcrawl.search.engines.connection import engine_of, live_index
 from kuhcrawl.search.index.merge import identifier, merge
 from kuhcrawl.search.plan import Match, Plan, Results, added, count_values
 from kuhcrawl.search.planning import QueryPlanner
+from kuhcrawl.search.results.snippets import key_of
 from kuhcrawl.search.searcher import USUAL_LANGUAGES, Searcher
 from kuhcrawl.search.sieve import Sieve
 from kuhcrawl.search.text import stems, words
@@ -87,7 +88,7 @@ def put_first(
         if not sieve.sift([document], [*searcher.conditions, *exclusions]):
             continue
         # It takes the place of whichever copy of its text was found.
-        copies = map(identifier, dependents.copies_of(searcher.store, document.get("key") or urls.key(document["url"])))
+        copies = map(identifier, dependents.copies_of(searcher.store, key_of(document)))
         match = next((matches.pop(id) for id in (document["id"], *copies) if id in matches), None)
         if not (match or _is_counted(document, results, plan, sieve)):
             results.total += 1

@@ -7,6 +7,7 @@ from typing import cast
 from kuhcrawl import urls
 from kuhcrawl.model import Document
 from kuhcrawl.model.moderation import Pin, ResultRule
+from kuhcrawl.model.pages import SHOWN
 from kuhcrawl.store import changes, sites
 from kuhcrawl.store.connection import Store
 from kuhcrawl.store.writing import slices
@@ -76,7 +77,7 @@ def covered_keys(store: Store, rule: ResultRule) -> list[str]:
     """Those of the keys that a rule covers which have anything live."""
     keys: set[str] = set()
     for name, match in _matches(store, rule):
-        field, shown = changes.KEY_FIELD[name], ["live", "duplicate"] if name == "pages" else ["live"]
+        field, shown = changes.KEY_FIELD[name], SHOWN if name == "pages" else ("live",)
         keys.update(fact[field] for fact in store.db[name].find(match | {"state": {"$in": shown}}, [field]))
     return sorted(keys)
 

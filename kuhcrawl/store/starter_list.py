@@ -7,6 +7,7 @@ from pymongo.database import Database
 
 from kuhcrawl.clock import now
 from kuhcrawl.model import Document
+from kuhcrawl.model.pages import SHOWN
 
 NAME = "starter"
 _GIVEN = {"_id": "starter_list"}
@@ -30,4 +31,4 @@ def judge_anew(db: Database[Document]) -> None:
     """After any change of the word lists, give them a new revision, and every page and entry a change token."""
     db.meta.replace_one({"_id": "word_lists"}, {"revision": ObjectId()}, upsert=True)
     for name in ("pages", "entries"):
-        db[name].update_many({"state": {"$in": ["live", "duplicate"]}}, {"$set": {"dirty": ObjectId()}})
+        db[name].update_many({"state": {"$in": SHOWN}}, {"$set": {"dirty": ObjectId()}})

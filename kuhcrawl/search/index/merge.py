@@ -54,7 +54,7 @@ def merge(
     if found.out or _is_spare_copy(facts, found):
         return None
     ranked = _rank(facts, found)
-    described, listings = describe(facts, found, vocabulary, own_fields), ranked.listings
+    described, listings = _describe_whole(facts, found, ranked, vocabulary, own_fields), ranked.listings
     content = _listed_content(described, ranked, vocabulary) if listings else _crawled_content(described, ranked)
     content.keywords += [value for values in described.get("field", {}).values() for value in values]
     if "text_in" in described:
@@ -75,7 +75,13 @@ def merge(
 
 def describe(facts: Facts, found: Standing, vocabulary: Vocabulary, own_fields: Sequence[str]) -> Description:
     """The fields that are shown and filtered by."""
-    described = _describe(facts, _rank(facts, found), vocabulary)
+    return _describe_whole(facts, found, _rank(facts, found), vocabulary, own_fields)
+
+
+def _describe_whole(
+    facts: Facts, found: Standing, ranked: _Ranked, vocabulary: Vocabulary, own_fields: Sequence[str]
+) -> Description:
+    described = _describe(facts, ranked, vocabulary)
     _add_standing(described, facts, found)
     _apply_ruling(described, facts.ruling, vocabulary)
     if facts.page and "private_page" not in described:

@@ -1,7 +1,6 @@
 """Holds the models of a process, and lends each to as many searches at once as there are cores to spare."""
 
 import logging
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from kuhcrawl.config import PREFIX, Config
 from kuhcrawl.errors import BadInput
 from kuhcrawl.services import extras
+from kuhcrawl.services.cores import usable_cores
 
 if TYPE_CHECKING:
     from kuhcrawl.search.models.running import CrossEncoder, Embedder
@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 Model = TypeVar("Model")
 
-CORES = os.cpu_count() or 1
+CORES = usable_cores()
 RETRY_SECONDS = 600
 
 
