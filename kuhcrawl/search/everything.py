@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
-from kuhcrawl import urls
 from kuhcrawl.errors import BadInput
-from kuhcrawl.model.search import SearchDocument
 from kuhcrawl.search import request
 from kuhcrawl.search.conditions import Has
 from kuhcrawl.search.index.merge import identifier
 from kuhcrawl.search.plan import Plan, Selection
 from kuhcrawl.search.planning import QueryPlanner
 from kuhcrawl.search.request import Query
+from kuhcrawl.search.results.snippets import key_of
 from kuhcrawl.search.searcher import Searcher
 from kuhcrawl.search.text import terms
 from kuhcrawl.search.wording import read
@@ -37,7 +36,7 @@ def all_keys(store: Store, query: Query) -> Iterator[str]:
     plan = QueryPlanner(wording, expansions(store), sorted(everything.facets["analyser"])).plan(wording.words)
 
     (likely,) = searcher.select([Selection(plan.matching, limit=MAX_LISTED, retrieve=("id", "key", "url"))])
-    candidates = map(_key, likely.documents) if likely.total <= MAX_LISTED else facts.all_keys(store)
+    candidates = map(key_of, likely.documents) if likely.total <= MAX_LISTED else facts.all_keys(store)
     while batch := list(islice(candidates, _BATCH)):
         yield from _matching(searcher, plan, batch)
 
@@ -47,10 +46,6 @@ def _matching(searcher: Searcher, plan: Plan, keys: list[str]) -> list[str]:
     among = Has(tuple(terms.mark("id", identifier(key)) for key in keys))
     results = searcher.find(replace(plan, conditions=(*plan.conditions, among), size=len(keys), end=len(keys)))
     if results.total_is_exact or len(keys) == 1:
-        return [_key(hit.document) for hit in results.hits]
+        return [key_of(hit.document) for hit in results.hits]
     half = len(keys) // 2
     return _matching(searcher, plan, keys[:half]) + _matching(searcher, plan, keys[half:])
-
-
-def _key(document: SearchDocument) -> str:
-    return document.get("key") or urls.key(document["url"])
